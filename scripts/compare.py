@@ -9,10 +9,10 @@ import os
 import tempfile
 from pathlib import Path
 
-from peers import convex, dnf, pi, sets
+from peers import convex, dnf, pagerank, pi, sets
 from peers.timing import DEFAULT_BINARY, Montecount
 
-COMPARISONS = {"dnf": dnf, "pi": pi, "sets": sets, "convex": convex}
+COMPARISONS = {"dnf": dnf, "pi": pi, "sets": sets, "convex": convex, "pagerank": pagerank}
 
 
 def main() -> None:

@@ -82,7 +82,7 @@ pub trait Executor {
 
     /// Runs `work`, whose rayon loops then use this executor's threads. It is for work without random
     /// numbers, in fixed chunks.
-    fn in_pool<R: Send>(&mut self, work: impl FnOnce() -> R + Send) -> R {
+    fn in_pool<R: Send>(&mut self, _phase: &'static str, work: impl FnOnce() -> R + Send) -> R {
         work()
     }
 

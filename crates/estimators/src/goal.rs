@@ -37,17 +37,22 @@ pub struct Goal {
 impl Goal {
     /// The relative error ε and the chance δ of missing it. Both lie strictly between 0 and 1.
     pub fn new(epsilon: f64, delta: f64) -> Result<Self, GoalError> {
+        Self::checked(epsilon, delta, (1e-9, "be at least 1e-9, above rounding errors"))
+    }
+
+    /// The same for scores, where ε is an absolute error and may be smaller.
+    pub fn of_scores(epsilon: f64, delta: f64) -> Result<Self, GoalError> {
+        Self::checked(epsilon, delta, (1e-14, "be at least 1e-14, above rounding errors"))
+    }
+
+    fn checked(epsilon: f64, delta: f64, (least, rule): (f64, &'static str)) -> Result<Self, GoalError> {
         for (name, value) in [("epsilon", epsilon), ("delta", delta)] {
             if !(value > 0.0 && value < 1.0) {
                 return Err(GoalError { name, rule: "lie strictly between 0 and 1", value });
             }
         }
-        if epsilon < 1e-9 {
-            return Err(GoalError {
-                name: "epsilon",
-                rule: "be at least 1e-9, above rounding errors",
-                value: epsilon,
-            });
+        if epsilon < least {
+            return Err(GoalError { name: "epsilon", rule, value: epsilon });
         }
         Ok(Self { epsilon, delta, absolute_error: 0.0, plan: Plan::Adaptive, most_trials: i64::MAX as u64 })
     }

@@ -11,6 +11,7 @@ mod estimate;
 mod goal;
 pub mod integral;
 mod ladder;
+pub mod markov;
 mod mean;
 mod pi;
 mod ratio_product;

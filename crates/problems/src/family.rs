@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use montecount_rng_streams::Stream;
 
-use crate::{InputError, formula, graph, polytope, region};
+use crate::{InputError, formula, graph, matrix, polytope, region};
 
 /// A built-in family of inputs of one kind.
 pub(crate) struct Family<T> {
@@ -34,6 +34,12 @@ impl Arguments<'_> {
 
     pub fn count_or(&self, index: usize, default: usize) -> Result<usize, String> {
         if index < self.0.len() { self.count(index) } else { Ok(default) }
+    }
+
+    pub fn probability_or(&self, index: usize, default: f64) -> Result<f64, String> {
+        let Some(text) = self.0.get(index) else { return Ok(default) };
+        let value = crate::text::decimal(text.as_bytes()).filter(|value| (0.0..=1.0).contains(value));
+        value.ok_or(format!("`{text}` is not a probability from 0 to 1"))
     }
 
     /// A random family is the same input every time.
@@ -90,6 +96,7 @@ pub fn generate(spec: &str) -> Result<Writer, InputError> {
         kind(spec, graph::FAMILIES, graph::EdgeList::write),
         kind(spec, region::FAMILIES, region::Region::write),
         kind(spec, polytope::FAMILIES, polytope::Polytope::write),
+        kind(spec, matrix::FAMILIES, matrix::write),
     ]
     .into_iter()
     .unzip();

@@ -9,6 +9,7 @@ mod family;
 pub mod formula;
 pub mod graph;
 mod lists;
+pub mod matrix;
 pub mod polytope;
 pub mod region;
 mod text;

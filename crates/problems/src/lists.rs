@@ -1,4 +1,4 @@
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 /// Many short lists in one allocation, with fewer than 2³² items in all.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,6 +42,12 @@ impl<T> Lists<T> {
     /// The items, and the offsets into them at which the lists start and the last one ends.
     pub fn into_parts(self) -> (Vec<T>, Vec<u32>) {
         (self.items, self.bounds)
+    }
+
+    /// Where a list lies among the items.
+    #[inline(always)]
+    pub fn range(&self, list: usize) -> Range<usize> {
+        self.bounds[list] as usize..self.bounds[list + 1] as usize
     }
 
     /// Appends a list.
@@ -105,7 +111,7 @@ impl<T> Index<usize> for Lists<T> {
 
     #[inline(always)]
     fn index(&self, list: usize) -> &[T] {
-        &self.items[self.bounds[list] as usize..self.bounds[list + 1] as usize]
+        &self.items[self.range(list)]
     }
 }
 

@@ -12,7 +12,7 @@ mod output;
 mod report;
 mod summary;
 
-pub use commands::{Context, run};
+pub use commands::{Arrays, Context, Input, run};
 pub use config::{Config, Experiment};
 pub use engine::{Controls, Engine, Progress};
 pub use error::Error;

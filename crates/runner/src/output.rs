@@ -101,3 +101,12 @@ pub(crate) fn csv_row<C: AsRef<[u8]>>(cells: impl IntoIterator<Item = C>) -> Vec
     writer.write_record(cells).expect("a vector takes any bytes");
     writer.into_inner().expect("a vector takes any bytes")
 }
+
+/// Appends one cell of CSV, as [`csv_row`] would write it.
+pub(crate) fn csv_cell(cell: &[u8], out: &mut Vec<u8>) {
+    if cell.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"_./:".contains(&byte)) {
+        return out.extend_from_slice(cell);
+    }
+    out.extend(csv_row([cell]));
+    out.pop();
+}

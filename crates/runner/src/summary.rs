@@ -6,6 +6,7 @@ use montecount_blocks::Wide;
 use serde_json::Value;
 
 use crate::Report;
+use crate::report::Table;
 
 /// Exact counts with more digits are shortened on screen.
 const LONGEST_COUNT: usize = 60;
@@ -64,6 +65,22 @@ impl Report {
         }
     }
 
+    /// The first rows of a list of objects, under their keys and in aligned columns.
+    fn rows_text(&self, key: &str, rows: &[Value]) -> Vec<String> {
+        let number =
+            |table: &Table, key: &str| table.get(key).and_then(Value::as_u64).map(|number| number as usize);
+        let shown = number(&self.job, "top").filter(|_| key == "scores").unwrap_or(ROWS_SHOWN);
+        let objects = rows.iter().take(shown).filter_map(Value::as_object);
+        let header = objects.clone().take(1).map(|row| row.keys().map(|key| key.replace('_', " ")).collect());
+        let mut lines =
+            aligned(&header.chain(objects.map(|row| row.values().map(cell).collect())).collect::<Vec<_>>());
+        let more =
+            rows.len().saturating_sub(shown) + number(&self.result, &format!("{key}_left_out")).unwrap_or(0);
+        let flag = if key == "marginals" { "--json" } else { "-o FILE" };
+        lines.extend((more > 0).then(|| format!("and {more} more, which {flag} gives")));
+        lines
+    }
+
     fn lines(&self) -> Vec<(String, String)> {
         let mut lines = Vec::new();
         let mut line = |label: &str, value: String| lines.push((label.replace(['-', '_'], " "), value));
@@ -104,6 +121,10 @@ impl Report {
                 "unmet",
                 "stopped_at",
                 "samples_digest",
+                "scores_digest",
+                "scores_left_out",
+                "closed_classes",
+                "classes_left_out",
             ];
             for (key, value) in self
                 .result
@@ -111,7 +132,9 @@ impl Report {
                 .filter(|(key, value)| !described.contains(&key.as_str()) && !value.is_null())
             {
                 match value {
-                    Value::Array(rows) => rows_text(rows)
+                    Value::Array(rows) if key == "classes" && rows.len() == 1 => {}
+                    Value::Array(rows) => self
+                        .rows_text(key, rows)
                         .into_iter()
                         .enumerate()
                         .for_each(|(index, row)| line(if index == 0 { key } else { "" }, row)),
@@ -152,23 +175,11 @@ impl Report {
 fn cell(value: &Value) -> String {
     match value {
         Value::Number(number) if number.is_f64() => rounded(&number.to_string(), 6),
+        Value::Null => String::new(),
         Value::Bool(yes) => if *yes { "yes" } else { "no" }.into(),
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" "),
         _ => text(value),
     }
-}
-
-/// The first rows of a list of objects, under their keys and in aligned columns.
-fn rows_text(rows: &[Value]) -> Vec<String> {
-    let objects = rows.iter().take(ROWS_SHOWN).filter_map(Value::as_object);
-    let header = objects.clone().take(1).map(|row| row.keys().cloned().collect());
-    let mut lines =
-        aligned(&header.chain(objects.map(|row| row.values().map(cell).collect())).collect::<Vec<_>>());
-    lines.extend(
-        (rows.len() > ROWS_SHOWN)
-            .then(|| format!("and {} more, which --json shows", rows.len() - ROWS_SHOWN)),
-    );
-    lines
 }
 
 /// Rows of cells, padded into columns.

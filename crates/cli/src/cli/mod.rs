@@ -46,8 +46,7 @@ fn job(name: &str, kind: Option<&str>, matches: &ArgMatches) -> Result<u8, Error
     let mut stdout = BufWriter::new(io::stdout());
     let report = terminal::run_with_progress(&job, if json { None } else { Some(&mut stdout) })?;
     stdout.flush().map_err(Error::system("standard output"))?;
-    let (code, options) = (report.status.exit_code(), &job.options);
-    let to_stdout = options.output.as_ref().map_or(options.marginals != Some(true), |output| output == "-");
+    let code = report.status.exit_code();
     if json {
         report
             .result
@@ -55,7 +54,7 @@ fn job(name: &str, kind: Option<&str>, matches: &ArgMatches) -> Result<u8, Error
             .and_then(|reason| reason.as_str())
             .inspect(|reason| warn(format_args!("unmet: {reason}")));
         print(format_args!("{:#}", report.into_json()))?;
-    } else if job.command.samples() && to_stdout && options.dry_run != Some(true) {
+    } else if job.writes_to_stdout() {
         warn(report);
     } else {
         print(report)?;

@@ -29,10 +29,7 @@ pub(super) fn run_with_progress(job: &Job, samples: Option<&mut dyn io::Write>) 
     // A handler costs a thread, which a short job without a file to tidy up has no use for.
     job.options.output.iter().for_each(|_| catch_interrupts());
     let visible = io::stderr().is_terminal()
-        && !(samples.is_some()
-            && job.command.samples()
-            && job.options.output.is_none()
-            && io::stdout().is_terminal());
+        && !(samples.is_some() && job.writes_to_stdout() && io::stdout().is_terminal());
     let mut bar = None;
     let mut show = |progress: &Progress| {
         catch_interrupts();
@@ -48,7 +45,7 @@ pub(super) fn run_with_progress(job: &Job, samples: Option<&mut dyn io::Write>) 
         bar.set_message(progress.to_string());
     };
     let controls = Controls { interrupt: Some(&INTERRUPTED), on_progress: Some(&mut show) };
-    let report = run(job, Context { controls, samples: samples.map(|sink| sink as _) });
+    let report = run(job, Context { controls, text: samples.map(|sink| sink as _), ..Context::default() });
     bar.inspect(ProgressBar::finish_and_clear);
     report
 }

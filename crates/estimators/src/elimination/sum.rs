@@ -90,7 +90,7 @@ pub(super) fn weights<W: Weight>(
         let own: Vec<W> = if work(vertex) < WORK_WORTH_SHARING {
             states.map(weight).collect()
         } else {
-            executor.in_pool(|| states.into_par_iter().with_min_len(64).map(weight).collect())
+            executor.in_pool("counting", || states.into_par_iter().with_min_len(64).map(weight).collect())
         };
         finished(vertex, &own);
         table.branches.iter().filter(|_| !keep).for_each(|branch| all[branch.child as usize] = Vec::new());

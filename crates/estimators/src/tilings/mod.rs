@@ -142,9 +142,9 @@ fn solve_for_primes<T: Send>(
         } else if executor.cancelled() {
             return None;
         } else {
-            solved.extend(
-                executor.in_pool(|| batch.par_iter().filter_map(|&prime| solve(prime)).collect::<Vec<_>>()),
-            );
+            solved.extend(executor.in_pool("counting", || {
+                batch.par_iter().filter_map(|&prime| solve(prime)).collect::<Vec<_>>()
+            }));
         }
     }
     Some(solved)

@@ -37,7 +37,7 @@ pub(super) struct Columns {
     pub weight: Option<usize>,
 }
 
-pub(super) fn is_comment(line: &[u8]) -> bool {
+pub(crate) fn is_comment(line: &[u8]) -> bool {
     matches!(line.trim_ascii(), [] | [b'#' | b'%', ..])
 }
 

@@ -11,6 +11,11 @@ pub const MOST_VERTICES: usize = 200_000_000;
 /// The most edges that a graph may have.
 pub const MOST_EDGES: usize = 2_000_000_000;
 
+/// Whether an edge may weigh this much. Sums of such weights stay finite.
+pub fn is_weight(weight: f64) -> bool {
+    (0.0..=1e290).contains(&weight)
+}
+
 /// What a format says of the direction of its edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -38,7 +43,8 @@ pub struct EdgeList {
 }
 
 impl EdgeList {
-    pub(super) fn numbered(vertices: usize, direction: Direction, format: &str) -> Self {
+    /// The vertices 1 to `vertices`, and no edges yet.
+    pub fn numbered(vertices: usize, direction: Direction, format: &str) -> Self {
         Self {
             names: Names::counted(vertices),
             edges: Vec::new(),
@@ -66,18 +72,23 @@ impl EdgeList {
             return Err(line.error(format!("there are more edges than the limit of {MOST_EDGES}")));
         }
         if let Some(weights) = &mut self.weights {
-            let weight = word.and_then(decimal).filter(|&weight| weight >= 0.0);
-            weights.push(weight.ok_or_else(|| line.expected("a weight of 0 or more", word))?);
+            let weight = word.and_then(decimal).filter(|&weight| is_weight(weight));
+            weights.push(weight.ok_or_else(|| line.expected("a weight from 0 to 1e290", word))?);
         }
         self.edges.push(ends);
         Ok(())
     }
 
-    /// Whether each edge is matched by one that runs the other way, as far as a 64-bit hash can tell.
-    pub(super) fn is_listed_both_ways(&self) -> bool {
-        let hash = |from: u32, to: u32| xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&[from, to]));
-        self.edges.iter().fold(0u64, |sum, &[u, v]| sum.wrapping_add(hash(u, v)).wrapping_sub(hash(v, u)))
-            == 0
+    /// Whether each edge is matched by one of its weight that runs the other way, as far as a 64-bit hash can tell.
+    pub fn is_listed_both_ways(&self) -> bool {
+        let balance = |sum: u64, (edge, &[u, v]): (usize, &[u32; 2])| {
+            let weight = self.weights.as_ref().map_or(0, |weights| weights[edge].to_bits());
+            let hash = |ends: [u32; 2]| {
+                xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&[bytemuck::cast(ends), weight]))
+            };
+            sum.wrapping_add(hash([u, v])).wrapping_sub(hash([v, u]))
+        };
+        self.edges.iter().enumerate().fold(0, balance) == 0
     }
 
     /// A hash of the vertices, edges and weights, whatever file they came from.

@@ -51,7 +51,9 @@ pub(super) fn read(text: &mut Text, weighted: bool) -> Result<EdgeList, InputErr
         )));
     }
     if !graph.is_listed_both_ways() {
-        return Err(text.error(format!("some edge is listed at only one of its ends; {HINT}")));
+        return Err(
+            text.error(format!("some edge is listed at only one of its ends, or with two weights; {HINT}"))
+        );
     }
     Ok(graph)
 }

@@ -1,4 +1,5 @@
-//! Graphs: an [`EdgeList`] is what a file says, and a [`Graph`] what counting needs of it.
+//! Graphs: an [`EdgeList`] is what a file says, a [`Graph`] what counting needs of it, and a [`Network`]
+//! what a walk needs.
 
 mod columns;
 mod dimacs;
@@ -7,12 +8,17 @@ mod families;
 mod matrix_market;
 mod metis;
 mod names;
+mod network;
 mod read;
 mod simple;
 mod table;
 
-pub use edge_list::{Direction, EdgeList, MOST_EDGES, MOST_VERTICES};
+pub(crate) use columns::is_comment;
+pub use edge_list::{Direction, EdgeList, MOST_EDGES, MOST_VERTICES, is_weight};
 pub(crate) use families::FAMILIES;
+pub(crate) use names::Interner;
 pub use names::Names;
+pub use network::{Network, Orientation};
+pub(crate) use read::detect;
 pub use read::{Format, ReadOptions, WeightUse};
 pub use simple::Graph;

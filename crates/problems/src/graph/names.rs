@@ -49,6 +49,22 @@ impl Names {
         String::from_utf8_lossy(&name).into_owned()
     }
 
+    /// The vertex with this name, or else the only one whose name differs from it in letter case alone.
+    pub fn find(&self, name: &[u8]) -> Option<u32> {
+        let label = match whole_number(name).or_else(|| whole_float(name)) {
+            Some(number) if self.labels.is_empty() => {
+                return number.checked_sub(1).filter(|&vertex| (vertex as usize) < self.count);
+            }
+            Some(number) => number as i32,
+            None => {
+                let mut alike = (0..).zip(&self.texts).filter(|(_, text)| text.eq_ignore_ascii_case(name));
+                let only = || alike.next().filter(|_| alike.next().is_none()).map(|(index, _)| index);
+                !(self.texts.get_index_of(name).or_else(only)? as i32)
+            }
+        };
+        self.labels.iter().position(|&other| other == label).map(|vertex| vertex as u32)
+    }
+
     /// How many names differ from an earlier one only in letter case. They are different vertices.
     pub fn case_twins(&self) -> usize {
         let folded: foldhash::HashSet<_> = self.texts.iter().map(|text| text.to_ascii_lowercase()).collect();
@@ -71,7 +87,7 @@ impl Names {
 
 /// Numbers vertices in the order in which their names first appear.
 #[derive(Default)]
-pub(super) struct Interner {
+pub(crate) struct Interner {
     pub names: Names,
     /// One more than the vertex of each small number; 0 for none.
     by_small_number: Vec<u32>,
@@ -109,8 +125,8 @@ impl Interner {
 
     /// The vertex of any name. `7` and `007` are different names, but `7.0` is `7`.
     pub fn name(&mut self, name: &[u8]) -> u32 {
-        if let ([b'1'..=b'9', ..] | [b'0'], Some(number)) = (name, parse::<i32>(name)) {
-            return self.number(number as u32);
+        if let Some(number) = whole_number(name) {
+            return self.number(number);
         }
         if let Some(text) = self.names.texts.get_index_of(name) {
             return self.by_text[text];
@@ -129,6 +145,13 @@ impl Interner {
         self.names.count += 1;
         self.names.count as u32 - 1
     }
+}
+
+fn whole_number(name: &[u8]) -> Option<u32> {
+    matches!(name, [b'1'..=b'9', ..] | [b'0'])
+        .then(|| parse::<i32>(name))
+        .flatten()
+        .map(|number| number as u32)
 }
 
 /// A whole number as pandas and R may write it: `7.0`, or `1e+05`.

@@ -67,7 +67,7 @@ impl EdgeList {
     }
 }
 
-fn detect(text: &mut Text) -> Result<Format, InputError> {
+pub(crate) fn detect(text: &mut Text) -> Result<Format, InputError> {
     let name = text.name().to_ascii_lowercase();
     let name = name.trim_end_matches(".gz").trim_end_matches(".xz");
     let ending = Path::new(name).extension().and_then(|ending| ending.to_str());

@@ -14,12 +14,9 @@ use super::samples::describe;
 use crate::report::{Table, estimate_table, table};
 use crate::{Error, Job};
 
-fn load(task: &mut Task, input: &str) -> Result<Polytope, Error> {
-    let polytope = Polytope::load(input)?;
+fn note_facts(task: &mut Task, polytope: &Polytope) {
     let equalities = polytope.rows().iter().filter(|row| row.is_equality).count();
-    let facts = table! { "format": "H-representation", "variables": polytope.variables(), "rows": polytope.rows().len(), "declared_equalities": equalities };
-    task.input = Some((facts, polytope.digest()));
-    Ok(polytope)
+    task.facts = table! { "format": "H-representation", "variables": polytope.variables(), "rows": polytope.rows().len(), "declared_equalities": equalities };
 }
 
 fn walk_options(job: &Job) -> WalkOptions {
@@ -30,11 +27,11 @@ fn walk_options(job: &Job) -> WalkOptions {
     }
 }
 
-fn shortfall(input: &str, reason: NoBody) -> Result<Shortfall, Error> {
+fn shortfall(job: &Job, reason: NoBody) -> Result<Shortfall, Error> {
     match reason {
         NoBody::Stopped => Ok(Shortfall::Stopped),
         NoBody::IllConditioned => Ok(Shortfall::OutOfReach(reason.to_string())),
-        _ => Err(Error::Invalid(format!("{input}: {reason}"))),
+        _ => Err(Error::Invalid(format!("{}: {reason}", job.source().unwrap_or_default()))),
     }
 }
 
@@ -42,17 +39,17 @@ fn shortfall(input: &str, reason: NoBody) -> Result<Shortfall, Error> {
 fn measure(
     task: &mut Task,
     quantity: &str,
-    input: &str,
-    estimate: impl FnOnce(&mut Task, &Polytope, &Body) -> Result<Estimate, Error>,
+    polytope: &Polytope,
+    estimate: impl FnOnce(&mut Task, &Body) -> Result<Estimate, Error>,
 ) -> Result<Table, Error> {
-    let polytope = load(task, input)?;
-    let (estimate, facts) = match Body::new(task.engine, &polytope, task.job.options.relative == Some(true)) {
-        Ok(body) => (estimate(task, &polytope, &body)?, table! { "dimension": body.dimension() }),
+    note_facts(task, polytope);
+    let (estimate, facts) = match Body::new(task.engine, polytope, task.job.options.relative == Some(true)) {
+        Ok(body) => (estimate(task, &body)?, table! { "dimension": body.dimension() }),
         Err(reason @ (NoBody::Empty | NoBody::Flat)) => {
             (Estimate::exact(Wide::ZERO), table! { "note": reason.to_string() })
         }
         Err(reason) => (
-            Estimate::unknown("gaussian-cooling", Guarantee::Diagnosed, shortfall(input, reason)?),
+            Estimate::unknown("gaussian-cooling", Guarantee::Diagnosed, shortfall(task.job, reason)?),
             Table::new(),
         ),
     };
@@ -65,9 +62,9 @@ fn no_proof() -> Shortfall {
     )
 }
 
-pub(super) fn volume(task: &mut Task) -> Result<Table, Error> {
+pub(super) fn volume(task: &mut Task, polytope: &Polytope) -> Result<Table, Error> {
     let job = task.job;
-    measure(task, "volume", &job.input, |task, _, body| {
+    measure(task, "volume", polytope, |task, body| {
         if job.weakest() == Some(Guarantee::Proved) && body.dimension() > 1 {
             return Ok(Estimate::unknown("gaussian-cooling", Guarantee::Proved, no_proof()));
         }
@@ -75,15 +72,15 @@ pub(super) fn volume(task: &mut Task) -> Result<Table, Error> {
     })
 }
 
-pub(super) fn sample(task: &mut Task) -> Result<Table, Error> {
+pub(super) fn sample(task: &mut Task, polytope: &Polytope) -> Result<Table, Error> {
     let (job, count) = (task.job, task.job.options.samples.unwrap_or(1));
-    let polytope = load(task, &job.input)?;
-    let body = match Body::new(task.engine, &polytope, true) {
+    note_facts(task, polytope);
+    let body = match Body::new(task.engine, polytope, true) {
         Ok(_) if job.weakest() == Some(Guarantee::Proved) => {
             return Ok(describe(&Sampled::none("walk", no_proof())));
         }
         Ok(body) => body,
-        Err(reason) => return Ok(describe(&Sampled::none("walk", shortfall(&job.input, reason)?))),
+        Err(reason) => return Ok(describe(&Sampled::none("walk", shortfall(job, reason)?))),
     };
     let columns =
         Coordinates((1..=polytope.variables()).map(|variable| format!("x{variable}").into_bytes()).collect());
@@ -146,7 +143,7 @@ fn variable(text: &str) -> Result<(&str, Option<[f64; 2]>), Error> {
     Ok((name, range.map(ends).transpose()?))
 }
 
-pub(super) fn integrate(task: &mut Task) -> Result<Table, Error> {
+pub(super) fn integrate(task: &mut Task, polytope: Option<&Polytope>) -> Result<Table, Error> {
     let (job, goal) = (task.job, task.job.goal()?);
     let (names, ranges): (Vec<_>, Vec<_>) =
         job.options.var.iter().flatten().map(|text| variable(text)).collect::<Result<_, _>>()?;
@@ -156,7 +153,7 @@ pub(super) fn integrate(task: &mut Task) -> Result<Table, Error> {
     let fault = |names: &[&str], error: integral::IntegrandError| {
         Error::Invalid(format!("{error}, for ({})", names.join(", ")))
     };
-    let Some(file) = &job.options.polytope else {
+    let Some(polytope) = polytope else {
         let expression = Expression::parse(&job.input, &names)?;
         let sides: Option<Vec<_>> = ranges.into_iter().collect();
         let sides = sides.filter(|sides| !sides.is_empty()).ok_or_else(|| {
@@ -171,7 +168,7 @@ pub(super) fn integrate(task: &mut Task) -> Result<Table, Error> {
         );
         return Ok(estimate_table("integral", &estimate.map_err(|error| fault(&names, error))?));
     };
-    measure(task, "integral", file, |task, polytope, body| {
+    measure(task, "integral", polytope, |task, body| {
         let count = polytope.variables();
         if ranges.iter().any(Option::is_some) || !names.is_empty() && names.len() != count {
             return Err(Error::Invalid(format!(

@@ -9,21 +9,18 @@ use super::rows::BitColumns;
 use crate::Error;
 use crate::report::{Table, estimate_table, table};
 
-fn load(task: &mut Task) -> Result<Formula, Error> {
+fn describe(task: &mut Task, formula: &Formula) {
     let negate = task.job.options.negate == Some(true);
-    let formula = Formula::load(&task.job.input, negate)?;
-    let facts = table! {
+    task.facts = table! {
         "format": if negate { "negated CNF" } else { "DNF" },
         "variables": formula.variables(),
         "terms": formula.terms().len(),
         "weighted": formula.weights().is_some(),
     };
-    task.input = Some((facts, formula.digest()));
-    Ok(formula)
 }
 
-pub(super) fn count(task: &mut Task) -> Result<Table, Error> {
-    let formula = load(task)?;
+pub(super) fn count(task: &mut Task, formula: Formula) -> Result<Table, Error> {
+    describe(task, &formula);
     let quantity = match formula.weights() {
         None => "count",
         Some(weights) if weights.total == Wide::ONE => "probability",
@@ -38,8 +35,8 @@ pub(super) fn count(task: &mut Task) -> Result<Table, Error> {
     Ok(estimate_table(quantity, &dnf::count(task.engine, formula, method, &task.job.goal()?)))
 }
 
-pub(super) fn sample(task: &mut Task) -> Result<Table, Error> {
-    let formula = load(task)?;
+pub(super) fn sample(task: &mut Task, formula: Formula) -> Result<Table, Error> {
+    describe(task, &formula);
     let columns = BitColumns::of_variables(formula.variables());
     let count = task.job.options.samples.unwrap_or(1);
     let sampler = dnf::Solutions::new(task.engine, formula);

@@ -2,7 +2,7 @@
 
 use montecount_chains::Fugacity;
 use montecount_estimators::sets::{ChainKind, Marginal, Method, Sets};
-use montecount_problems::graph::{EdgeList, Format, Graph, Names, ReadOptions};
+use montecount_problems::graph::{EdgeList, Graph, Names};
 use serde_json::Value;
 
 use super::Task;
@@ -11,18 +11,7 @@ use crate::report::{Table, estimate_table, table};
 use crate::{Command, Error, Job};
 
 /// The file's names, the graph to work on, and the file's vertex for each of that graph's.
-fn load(task: &mut Task) -> Result<(Names, Graph, Vec<u32>), Error> {
-    let options = &task.job.options;
-    let format = options.format.as_deref().map(|format| match format {
-        "dimacs" => Format::Dimacs,
-        "metis" => Format::Metis,
-        "mtx" => Format::MatrixMarket,
-        _ => Format::Edges,
-    });
-    let file = EdgeList::load(
-        &task.job.input,
-        ReadOptions { format, header: options.header, ..ReadOptions::default() },
-    )?;
+fn simplify(task: &mut Task, file: EdgeList) -> (Names, Graph, Vec<u32>) {
     let graph = Graph::new(file.names.len(), &file.edges);
     let (mut looped, mut loops) = (vec![false; graph.vertices()], 0);
     for &[vertex, _] in file.edges.iter().filter(|[from, to]| from == to) {
@@ -31,7 +20,7 @@ fn load(task: &mut Task) -> Result<(Names, Graph, Vec<u32>), Error> {
     let loopless: Vec<u32> =
         (0..graph.vertices() as u32).filter(|&vertex| !looped[vertex as usize]).collect();
     let listings = if file.format == "METIS" { 2 } else { 1 };
-    let facts = table! {
+    task.facts = table! {
         "format": file.format.as_str(),
         "vertices": graph.vertices(),
         "edges": graph.edge_count(),
@@ -39,12 +28,11 @@ fn load(task: &mut Task) -> Result<(Names, Graph, Vec<u32>), Error> {
         "loops": graph.vertices() - loopless.len(),
         "names_kept_apart_by_letter_case_alone": file.names.case_twins(),
     };
-    task.input = Some((facts, file.digest()));
     // A vertex with a loop is in no independent set. A loop is in no matching, and does no harm.
     if is_about_matchings(task.job) || loops == 0 {
-        return Ok((file.names, graph, loopless));
+        return (file.names, graph, loopless);
     }
-    Ok((file.names, graph.induced(&loopless), loopless))
+    (file.names, graph.induced(&loopless), loopless)
 }
 
 /// The sets that the job is about.
@@ -64,8 +52,8 @@ fn is_about_matchings(job: &Job) -> bool {
     matches!(job.command, Command::Matchings | Command::SampleMatchings)
 }
 
-pub(super) fn count(task: &mut Task) -> Result<Table, Error> {
-    let (job, (_, graph, _)) = (task.job, load(task)?);
+pub(super) fn count(task: &mut Task, file: EdgeList) -> Result<Table, Error> {
+    let (job, (_, graph, _)) = (task.job, simplify(task, file));
     let method = match job.method() {
         "ratio-product" => Method::RatioProduct,
         "annealing" => Method::Annealing,
@@ -76,8 +64,8 @@ pub(super) fn count(task: &mut Task) -> Result<Table, Error> {
     Ok(estimate_table(quantity, &sets(job, &graph)?.count(task.engine, method, &job.goal()?)))
 }
 
-pub(super) fn sample(task: &mut Task) -> Result<Table, Error> {
-    let (job, (names, graph, vertices)) = (task.job, load(task)?);
+pub(super) fn sample(task: &mut Task, file: EdgeList) -> Result<Table, Error> {
+    let (job, (names, graph, vertices)) = (task.job, simplify(task, file));
     let (sets, goal) = (sets(job, &graph)?, job.goal()?);
     let columns = if is_about_matchings(job) {
         BitColumns::of_edges(&names, graph.edges())

@@ -14,18 +14,14 @@ use crate::report::{Table, estimate_table, table};
 /// Horizontal dominoes and then vertical ones, each by the colour of their first cell.
 const COLOURS: [&str; 4] = ["#0072b2", "#e69f00", "#009e73", "#cc3311"];
 
-fn load(task: &mut Task) -> Result<Region, Error> {
-    let region = Region::load(&task.job.input)?;
+fn describe(task: &mut Task, region: &Region) {
     let (rows, columns) = (region.area() / region.width() - 2, region.width() - 2);
-    task.input = Some((
-        table! { "format": "picture", "rows": rows, "columns": columns, "cells": region.cells().count() },
-        region.digest(),
-    ));
-    Ok(region)
+    task.facts =
+        table! { "format": "picture", "rows": rows, "columns": columns, "cells": region.cells().count() };
 }
 
-pub(super) fn count(task: &mut Task) -> Result<Table, Error> {
-    let region = load(task)?;
+pub(super) fn count(task: &mut Task, region: Region) -> Result<Table, Error> {
+    describe(task, &region);
     let estimate = match task.job.method() {
         "ratio-product" => tilings::ratio_product(task.engine, &region, &task.job.goal()?),
         _ => tilings::count(task.engine, &region),
@@ -33,8 +29,9 @@ pub(super) fn count(task: &mut Task) -> Result<Table, Error> {
     Ok(estimate_table("count", &estimate))
 }
 
-pub(super) fn sample(task: &mut Task) -> Result<Table, Error> {
-    let (region, count) = (load(task)?, task.job.options.samples.unwrap_or(1));
+pub(super) fn sample(task: &mut Task, region: Region) -> Result<Table, Error> {
+    describe(task, &region);
+    let count = task.job.options.samples.unwrap_or(1);
     if !tilings::exists(&region) {
         return Err(Error::Invalid(format!(
             "{}: the region has no tiling, so there is nothing to sample",

@@ -18,8 +18,7 @@ impl Task<'_, '_> {
         count: u64,
         sample: impl FnOnce(&mut Engine, Output<C::Value>) -> io::Result<Sampled>,
     ) -> Result<(Table, Sampled), Error> {
-        let options = &self.job.options;
-        let path = options.output.as_deref().filter(|&path| path != "-").map(Path::new);
+        let (job, path) = (self.job, self.output_path());
         let format = match path.and_then(Path::extension).map(|ending| ending.to_ascii_lowercase()) {
             Some(ending) if ending == "csv" => RowFormat::Csv,
             Some(ending) if ending == "npy" => RowFormat::Npy,
@@ -33,29 +32,31 @@ impl Task<'_, '_> {
                     ending.display()
                 )));
             }
+            _ if path.is_none() && self.arrays.is_some() => RowFormat::Npy,
             _ => RowFormat::Text,
         };
         let mut file = path.map(OutputFile::create).transpose()?;
-        let wanted = file.is_some()
-            || self.samples.is_some() && (options.marginals != Some(true) || options.output.is_some());
         let mut nowhere = io::sink();
-        let sink: &mut dyn Write = match (&mut file, &mut self.samples) {
-            _ if options.dry_run == Some(true) => &mut nowhere,
-            (Some(file), _) => file,
-            (None, Some(sink)) => sink,
-            (None, None) => &mut nowhere,
+        let sink: Option<&mut dyn Write> = match (&mut file, &mut self.arrays, &mut self.text) {
+            (Some(file), ..) => Some(file),
+            (None, Some(arrays), _) => Some(&mut arrays.samples),
+            (None, None, Some(text)) if job.writes_to_stdout() || !self.writes => Some(text),
+            _ => None,
         };
-        let failed =
-            || Error::system(path.map_or("standard output".into(), |path| path.display().to_string()));
-        sink.write_all(&columns.header(format, count)).map_err(failed())?;
+        let (wanted, sink) = (sink.is_some(), sink.filter(|_| self.writes).unwrap_or(&mut nowhere));
+        let failed = || Error::system(path.unwrap_or(Path::new("standard output")).display().to_string());
+        if path.is_some() {
+            sink.write_all(&columns.header(format, count)).map_err(failed())?;
+        }
         let encode = |row: &[C::Value], out: &mut Vec<u8>| columns.encode(format, row, out);
         let sampled =
             sample(self.engine, Output { encode: wanted.then_some(&encode), sink }).map_err(failed())?;
         // A run that has nothing to show leaves an older file alone.
-        if let Some(mut file) = file.filter(|_| sampled.samples > 0 && options.dry_run != Some(true)) {
+        if let Some(mut file) = file.filter(|_| sampled.samples > 0 && self.writes) {
             file.rewrite_start(&columns.header(format, sampled.samples)).map_err(failed())?;
             file.finish()?;
         }
+        self.arrays.iter_mut().for_each(|arrays| arrays.columns = columns.names().clone());
         Ok((describe(&sampled), sampled))
     }
 }
@@ -68,15 +69,17 @@ pub(super) fn describe(sampled: &Sampled) -> Table {
         "guarantee": sampled.guarantee.name(),
         "method": sampled.method,
     };
-    if let Some(ChainRun { replicas, burn_in, thin, diagnostics }) = sampled.chains {
-        result.extend(table! {
-            "replicas": replicas,
-            "burn_in": burn_in,
-            "thin": thin,
-            "r_hat": diagnostics.map(|diagnostics| diagnostics.r_hat),
-            "ess": diagnostics.map(|diagnostics| diagnostics.ess),
-        });
-    }
+    result.extend(sampled.chains.into_iter().flat_map(describe_chains));
     result.extend(sampled.shortfall.as_ref().map(|reason| ("unmet".into(), reason.to_string().into())));
     result
+}
+
+pub(super) fn describe_chains(ChainRun { replicas, burn_in, thin, diagnostics }: ChainRun) -> Table {
+    table! {
+        "replicas": replicas,
+        "burn_in": burn_in,
+        "thin": thin,
+        "r_hat": diagnostics.map(|diagnostics| diagnostics.r_hat),
+        "ess": diagnostics.map(|diagnostics| diagnostics.ess),
+    }
 }

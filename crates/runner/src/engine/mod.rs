@@ -197,7 +197,7 @@ impl Executor for Engine<'_> {
         Stream::new(self.seed, self.stage - 1, 0)
     }
 
-    fn in_pool<R: Send>(&mut self, work: impl FnOnce() -> R + Send) -> R {
+    fn in_pool<R: Send>(&mut self, _phase: &'static str, work: impl FnOnce() -> R + Send) -> R {
         match pool::pool(self.threads()) {
             Some(pool) => pool.install(work),
             None => work(),

@@ -11,6 +11,9 @@ pub enum Command {
     Tilings,
     Volume,
     Integrate,
+    Chain,
+    Walk,
+    Pagerank,
     SampleDnf,
     SampleIndependentSets,
     SampleMatchings,
@@ -77,6 +80,27 @@ const COMMANDS: &[About] = &[
         input: Some("EXPRESSION"),
         methods: &[],
         text: "Integrate an expression over a box or a polytope",
+    },
+    About {
+        command: Command::Chain,
+        words: &["chain"],
+        input: Some("MATRIX"),
+        methods: &["auto", "exact", "simulate"],
+        text: "Find the classes, period and stationary distribution of a finite Markov chain",
+    },
+    About {
+        command: Command::Walk,
+        words: &["walk"],
+        input: Some("GRAPH"),
+        methods: &["auto", "exact", "simulate"],
+        text: "Find the same for the random walk on a graph",
+    },
+    About {
+        command: Command::Pagerank,
+        words: &["pagerank"],
+        input: Some("GRAPH"),
+        methods: &["auto", "iterate", "simulate"],
+        text: "Rank the nodes of a graph by PageRank",
     },
     About {
         command: Command::SampleDnf,
@@ -161,6 +185,11 @@ impl Command {
     /// What it does, in a line.
     pub fn about(self) -> &'static str {
         self.entry().text
+    }
+
+    /// Whether it gives a score to each node or state.
+    pub fn scores(self) -> bool {
+        matches!(self, Self::Chain | Self::Walk | Self::Pagerank)
     }
 
     /// Whether it writes samples.

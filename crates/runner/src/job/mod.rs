@@ -132,6 +132,7 @@ impl Job {
         for (name, value, range) in [
             ("threads", options.threads, 1..=MOST_THREADS),
             ("samples", options.samples, 1..=MOST_STEPS),
+            ("top", options.top, 1..=u64::MAX),
             ("burn-in", options.burn_in, 0..=MOST_STEPS),
             ("thin", options.thin, 1..=MOST_STEPS),
             ("replicas", options.replicas, 1..=MOST_REPLICAS),
@@ -156,7 +157,29 @@ impl Job {
         if options.chain.as_deref() == Some("flip") && self.chain_options().weakest != Guarantee::Diagnosed {
             return invalid("the flip chain cannot be certified; give --guarantee diagnosed with it".into());
         }
-        self.fugacity().map(drop)
+        let given = |switch: Option<bool>| switch == Some(true);
+        for (clash, message) in [
+            (
+                given(options.weighted) && given(options.unweighted),
+                "give --weighted or --unweighted, not both",
+            ),
+            (
+                given(options.undirected) && given(options.directed),
+                "give --directed or --undirected, not both",
+            ),
+            (options.steps.is_some() && options.start.is_none(), "--steps needs a --start"),
+            (
+                command.scores()
+                    && self.method() != "simulate"
+                    && options.burn_in.or(options.thin).or(options.replicas).is_some(),
+                "--burn-in, --thin and --replicas are for --method simulate",
+            ),
+        ] {
+            if clash {
+                return invalid(message.into());
+            }
+        }
+        self.damping().and(self.fugacity()).map(drop)
     }
 
     /// Takes the job's paths to be relative to `folder`.
@@ -169,12 +192,47 @@ impl Job {
         }
     }
 
+    /// The file or `gen:` spec that it reads, if any.
+    pub(crate) fn source(&self) -> Option<&str> {
+        match self.command {
+            Command::Integrate => self.options.polytope.as_deref(),
+            command => command.input().map(|_| self.input.as_str()),
+        }
+    }
+
+    /// Whether its samples or scores go to standard output, if the caller lets them.
+    pub fn writes_to_stdout(&self) -> bool {
+        let by_default = self.command.samples() && self.options.marginals != Some(true);
+        self.options.dry_run != Some(true)
+            && self.options.output.as_ref().map_or(by_default, |output| output == "-")
+    }
+
+    pub(crate) fn damping(&self) -> Result<f64, Error> {
+        match self.options.damping.unwrap_or(0.85) {
+            damping @ 0.0..1.0 => Ok(damping),
+            1.0 => Err(Error::Invalid(
+                "at a damping of 1 the surfer never starts again; that is `montecount walk --directed`"
+                    .into(),
+            )),
+            damping => {
+                Err(Error::Invalid(format!("damping must lie from 0 to below 1, and it is {damping}")))
+            }
+        }
+    }
+
     pub(crate) fn method(&self) -> &str {
         self.options.method.as_deref().unwrap_or("auto")
     }
 
     pub(crate) fn goal(&self) -> Result<Goal, Error> {
-        let goal = Goal::new(self.options.epsilon.unwrap_or(0.1), self.options.delta.unwrap_or(0.05))?;
+        let (epsilon, delta) = (self.options.epsilon, self.options.delta.unwrap_or(0.05));
+        let goal = match (self.command, self.method()) {
+            (Command::Pagerank, "simulate") => Goal::new(epsilon.unwrap_or(0.001), delta),
+            (Command::Pagerank, _) => Goal::of_scores(epsilon.unwrap_or(1e-9), delta),
+            (Command::Chain | Command::Walk, "simulate") => Goal::new(epsilon.unwrap_or(0.01), delta),
+            (Command::Chain | Command::Walk, _) => Goal::of_scores(epsilon.unwrap_or(1e-6), delta),
+            _ => Goal::new(epsilon.unwrap_or(0.1), delta),
+        }?;
         let goal = self.options.abs_error.map_or(Ok(goal), |error| goal.or_absolute_error(error))?;
         Ok(if self.options.plan.as_deref() == Some("textbook") {
             goal.with_plan(Plan::Textbook)

@@ -34,6 +34,7 @@ impl OptionInfo {
             "guarantee" => &["proved", "diagnosed"],
             "chain" => &["auto", "sweep", "cliques", "flip"],
             "walk" => &["auto", "hit-and-run", "coordinate", "billiard"],
+            "scale" => &["one", "n"],
             "format" => &["edges", "dimacs", "metis", "mtx"],
             _ => &[],
         }
@@ -85,7 +86,7 @@ fn reads_formula(command: Command) -> bool {
 }
 
 fn reads_graph(command: Command) -> bool {
-    command.input() == Some("GRAPH")
+    matches!(command.input(), Some("GRAPH" | "MATRIX"))
 }
 
 fn walks(command: Command) -> bool {
@@ -93,7 +94,7 @@ fn walks(command: Command) -> bool {
 }
 
 fn runs_chain(command: Command) -> bool {
-    has_fugacity(command) || command == SamplePolytope
+    has_fugacity(command) || matches!(command, SamplePolytope | Chain | Walk)
 }
 
 fn has_fugacity(command: Command) -> bool {
@@ -103,11 +104,35 @@ fn has_fugacity(command: Command) -> bool {
 options! {
     /// How many samples to draw [default: 1]
     samples: u64, "N", Command::samples;
-    /// The file to write. Its ending chooses the format: .csv, .npy, .svg for a tiling, or text for any other
-    output: String, "FILE", Command::samples;
+    /// The file to write: all scores as CSV, or samples by its ending as .csv, .npy, .svg or text
+    output: String, "FILE", |command| command.samples() || command.scores();
+    /// How many of the highest scores to list [default: 10 on screen, 10000 in the report]
+    top: u64, "K", Command::scores;
+    /// The chance that the surfer follows a link, from 0 to below 1 [default: 0.85]
+    damping: f64, "D", |command| command == Pagerank;
+    /// The node at which the surfer starts again [default: any node alike]
+    from: String, "NODE", |command| command == Pagerank;
+    /// What the scores sum to: one, or the number of nodes [default: one]
+    scale: String, "SCALE", |command| command == Pagerank;
+    /// Also give the long-run share of each state when the chain starts here
+    start: String, "STATE", |command| matches!(command, Chain | Walk);
+    /// Also give the distribution this many steps after --start, and its distance from the long run
+    steps: u64, "K", |command| matches!(command, Chain | Walk);
+    /// Scale each row to sum to 1, as for counts of transitions
+    normalize: bool, "", |command| command == Chain;
+    /// Follow each edge of an edge list from its first end to its second only
+    directed: bool, "", |command| command == Walk;
+    /// Follow each edge both ways
+    undirected: bool, "", |command| matches!(command, Walk | Pagerank);
+    /// Follow each edge from its second end to its first; for a matrix, read its columns as rows
+    reverse: bool, "", Command::scores;
+    /// Take a bare third column for weights
+    weighted: bool, "", |command| matches!(command, Walk | Pagerank);
+    /// Ignore any weights
+    unweighted: bool, "", |command| matches!(command, Walk | Pagerank);
     /// Also give the probability that each vertex or edge is in the set, with intervals that hold at once
     marginals: bool, "", |command| command.samples() && has_fugacity(command);
-    /// The relative error allowed; absolute for marginals and scores [default: 0.1]
+    /// The relative error allowed [default: 0.1]; absolute for marginals and scores, and scores have smaller defaults
     epsilon: f64, "E", all;
     /// The probability of a larger error [default: 0.05]
     delta: f64, "D", all;

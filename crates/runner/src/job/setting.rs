@@ -63,7 +63,8 @@ impl Setting for String {
     const EXPECTED: &'static str = "text";
 
     fn read(value: &Value) -> Option<Self> {
-        value.as_str().map(str::to_owned)
+        // A node may be named by a number.
+        value.as_str().map(str::to_owned).or_else(|| Some(value.as_i64()?.to_string()))
     }
 
     fn write(&self) -> Value {

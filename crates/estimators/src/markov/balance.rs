@@ -1,0 +1,65 @@
+//! Detailed balance: where it holds, it gives the stationary distribution in one pass.
+
+use montecount_blocks::Wide;
+use montecount_problems::matrix::Transitions;
+
+use super::{Classes, normalized};
+
+/// Imbalances of at most η change no probability by more than about 2nη of itself. That may be this large.
+const TOLERATED: f64 = 1e-11;
+
+pub(super) struct Balance {
+    /// Each state's probability within its class, where that is closed and balanced; otherwise 0.
+    pub values: Vec<f64>,
+    /// The closed classes that are not balanced.
+    pub unsolved: Vec<usize>,
+    pub imbalance: f64,
+}
+
+impl Balance {
+    pub fn of(chain: &Transitions, classes: &Classes) -> Self {
+        let mut all = Self { values: vec![0.0; chain.states()], unsolved: Vec::new(), imbalance: 0.0 };
+        let mut weights: Vec<Wide> = match chain.degrees() {
+            Some(degrees) => degrees.iter().map(|&degree| degree.into()).collect(),
+            None => vec![Wide::ZERO; chain.states()],
+        };
+        for class in classes.closed() {
+            let states = classes.states(class);
+            let imbalance =
+                if chain.degrees().is_some() { 0.0 } else { spread(chain, states[0], &mut weights) };
+            all.imbalance = all.imbalance.max(imbalance);
+            if 2.0 * imbalance * states.len() as f64 > TOLERATED {
+                all.unsolved.push(class);
+                continue;
+            }
+            let own: Vec<Wide> = states.iter().map(|&state| weights[state as usize]).collect();
+            states
+                .iter()
+                .zip(normalized(&own))
+                .for_each(|(&state, value)| all.values[state as usize] = value);
+        }
+        all
+    }
+}
+
+/// Balances the arcs of a tree from `root`, and returns the largest imbalance that this leaves on the others.
+fn spread(chain: &Transitions, root: u32, weights: &mut [Wide]) -> f64 {
+    weights[root as usize] = Wide::ONE;
+    let (mut queue, mut done, mut worst) = (vec![(root, root)], 0, 0f64);
+    while let Some(&(state, parent)) = queue.get(done) {
+        for (next, chance) in chain.row(state).filter(|&(next, _)| next != state && (next != parent)) {
+            let back = chain.chance(next, state);
+            if back == 0.0 {
+                return 1.0;
+            }
+            let (balanced, weight) = (weights[state as usize] * chance / back, &mut weights[next as usize]);
+            if *weight == Wide::ZERO {
+                *weight = balanced;
+                queue.push((next, state));
+            }
+            worst = worst.max(1.0 - (balanced.min(*weight) / balanced.max(*weight)).to_f64());
+        }
+        done += 1;
+    }
+    worst
+}

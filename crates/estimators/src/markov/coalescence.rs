@@ -1,0 +1,76 @@
+//! Certifies a burn-in by starting a walker at every state, and letting those that meet go on together.
+//!
+//! If they have all met after r steps but for a chance p, then after k·r steps from any start the chain is within
+//! pᵏ of stationary in total variation.
+
+use montecount_blocks::{Block, Executor, Round};
+use montecount_chains::Stepper;
+
+use crate::Shortfall;
+use crate::confidence::chernoff_interval;
+
+const PILOTS: u64 = 4;
+const TESTS: u64 = 64;
+/// Walkers that have not met after this many steps between them are given up.
+const MOST_MOVES: u64 = 1 << 27;
+pub(super) const WORK_A_STEP: f64 = 6.0;
+
+/// A burn-in, and how far from stationary it may leave the chain.
+pub(super) struct Certificate {
+    pub burn_in: u64,
+    pub bias: f64,
+}
+
+/// The steps until all walkers have met, and the moves that this took. `None` if they have not within `steps`.
+fn meet(stepper: &Stepper, states: usize, steps: u64, block: &mut Block) -> Option<[u64; 2]> {
+    let (mut walkers, mut last_met) = (Vec::from_iter(0..states as u32), vec![0; states]);
+    let (mut moves, mut polled) = (0, 0);
+    for step in 1..=steps {
+        moves += walkers.len() as u64;
+        walkers.retain_mut(|state| {
+            *state = stepper.next(*state, &mut block.stream).unwrap_or(*state);
+            std::mem::replace(&mut last_met[*state as usize], step) != step
+        });
+        if walkers.len() == 1 {
+            return Some([step, moves]);
+        } else if moves >> 18 != std::mem::replace(&mut polled, moves >> 18)
+            && (moves > MOST_MOVES || (block.cancelled)())
+        {
+            break;
+        }
+    }
+    None
+}
+
+/// The `given` burn-in or else a short one, if it leaves a bias of at most `most_bias`. That claim is wrong with
+/// probability e^−`surprise` at most.
+pub(super) fn certify(
+    executor: &mut impl Executor,
+    (stepper, states): (&Stepper, usize),
+    given: Option<u64>,
+    most_bias: f64,
+    surprise: f64,
+) -> Result<Option<Certificate>, Shortfall> {
+    let mut run = |blocks: u64, moves: u64, steps: u64| {
+        let round = Round { phase: "coupling", blocks, work: (blocks * moves) as f64 * WORK_A_STEP };
+        let done =
+            executor.reduce(round, || (), |(), block| Vec::from_iter(meet(stepper, states, steps, block)));
+        if done.stopped { Err(Shortfall::Stopped) } else { Ok(done.tally) }
+    };
+    let pilots = run(PILOTS, 100 * states as u64, u64::MAX)?;
+    let Some(&[slowest, moves]) = pilots.iter().max() else { return Ok(None) };
+    let epoch = (slowest + slowest / 2).min(given.unwrap_or(u64::MAX)).max(1);
+    // A given burn-in may be a single epoch, and then the tests alone must show that the chance is small.
+    let needed =
+        given.map_or(0.0, |given| 2.0 * surprise / libm::pow(most_bias, 1.0 / (given / epoch).max(1) as f64));
+    let tests = TESTS.max(4 * surprise as u64).max((needed as u64).min(16 * MOST_MOVES / (moves + 1000)));
+    let failures = tests - run(tests, moves, epoch)?.len() as u64;
+    let chance = chernoff_interval(failures as f64 / tests as f64, tests, surprise)[1];
+    if chance > 0.99 {
+        return Ok(None);
+    }
+    let epochs =
+        given.map_or((libm::log(most_bias / 5.0) / libm::log(chance)).ceil() as u64, |given| given / epoch);
+    let bias = libm::pow(chance, epochs as f64);
+    Ok((bias <= most_bias).then_some(Certificate { burn_in: given.unwrap_or(epochs * epoch), bias }))
+}

@@ -1,0 +1,65 @@
+//! Iterates a chain that is too large to eliminate, and bounds the error afterwards.
+//!
+//! If no state takes more than H steps on average to reach the state s, then a distribution x lies within
+//! 2H·‖x − xP‖₁ of the stationary one.
+
+use montecount_blocks::Executor;
+use montecount_problems::matrix::Transitions;
+
+use super::Scores;
+
+/// The chain stays put with this further chance, which keeps its distribution and removes any period.
+const HOLD: f64 = 0.125;
+
+/// The stationary distribution of an irreducible chain, in at most `passes` each way.
+pub(super) fn solve(executor: &mut impl Executor, chain: &Transitions, accuracy: f64, passes: u64) -> Scores {
+    let states = chain.states();
+    let mut terms = vec![4.0; states];
+    chain.targets().items().iter().for_each(|&target| terms[target as usize] += 1.0);
+    let (mut now, mut next) = (vec![1.0 / states as f64; states], vec![0.0; states]);
+    let mut residual = 2.0;
+    for pass in 1..=passes {
+        chain.step(&now, &mut next);
+        let change: f64 = now.iter().zip(&next).map(|(now, next)| (now - next).abs()).sum();
+        let rounding = f64::EPSILON * next.iter().zip(&terms).map(|(mass, terms)| mass * terms).sum::<f64>();
+        residual = change + rounding;
+        if change <= rounding / 4.0 || pass == passes || executor.cancelled() {
+            break;
+        }
+        now.iter_mut().zip(&next).for_each(|(now, next)| *now = HOLD * *now + (1.0 - HOLD) * next);
+    }
+    let total: f64 = now.iter().sum();
+    now.iter_mut().for_each(|mass| *mass /= total);
+    let hub = (0..states).max_by(|&a, &b| now[a].total_cmp(&now[b])).unwrap_or(0);
+    let longest =
+        if residual < 1e-6 { hitting_time(executor, chain, (hub, now[hub]), passes) } else { f64::INFINITY };
+    let bound = 2.0 * longest * residual / total + states as f64 * f64::EPSILON;
+    Scores::iterated(now, bound, accuracy, executor.cancelled())
+}
+
+/// A bound on the mean time that the chain takes to reach `hub`, which has about this `mass`, from any state.
+///
+/// With vₖ(i) the chance to be at the hub k steps after i, and G = v₀ + … + vₖ₋₁, the function G(hub) − G falls by
+/// at least min vₖ on average at each step until the hub is reached.
+fn hitting_time(
+    executor: &mut impl Executor,
+    chain: &Transitions,
+    (hub, mass): (usize, f64),
+    passes: u64,
+) -> f64 {
+    let (mut now, mut visits) = (vec![0.0; chain.states()], vec![0.0; chain.states()]);
+    now[hub] = 1.0;
+    let least = |values: &[f64]| values.iter().copied().fold(f64::INFINITY, f64::min);
+    for _ in 0..passes {
+        if least(&now) > mass / 2.0 || executor.cancelled() {
+            break;
+        }
+        visits.iter_mut().zip(&now).for_each(|(visits, now)| *visits += now);
+        let moved =
+            |state: u32| chain.row(state).map(|(next, chance)| chance * now[next as usize]).sum::<f64>();
+        now = (0..).zip(&now).map(|(state, stay)| HOLD * stay + (1.0 - HOLD) * moved(state)).collect();
+    }
+    // The chain that never holds is there sooner. The rest allows for rounding in the sums.
+    let drift = least(&now) - 1e-13 * visits[hub];
+    if drift > 0.0 { (visits[hub] - least(&visits)).max(1.0) / drift } else { f64::INFINITY }
+}

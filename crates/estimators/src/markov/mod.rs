@@ -1,0 +1,196 @@
+//! Finite Markov chains: their classes, their stationary distributions, and PageRank.
+
+mod balance;
+mod classes;
+mod coalescence;
+mod iteration;
+pub mod pagerank;
+mod reduction;
+mod simulation;
+mod steps;
+mod visits;
+
+pub use classes::{Class, Classes, Shape};
+use montecount_blocks::{Executor, Wide};
+use montecount_problems::matrix::Transitions;
+pub use steps::{after_steps, distance};
+
+use crate::sample::ChainRun;
+use crate::{ChainOptions, Goal, Guarantee, Shortfall};
+
+/// A class of up to this many states is always solved by elimination.
+const ALWAYS_ELIMINATED: usize = 2500;
+/// The passes of iteration that are tried before elimination, and after it has proved too large.
+const PASSES: [u64; 2] = [400, 100_000];
+
+/// A probability for each state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scores {
+    /// The probabilities. Empty if the goal was not met and nothing is known.
+    pub values: Vec<f64>,
+    /// An interval for each, if they were sampled. With probability 1 − δ all of them hold.
+    pub intervals: Option<Vec<[f64; 2]>>,
+    /// A bound on the sum of the errors, if they were iterated. For a chain it holds in each closed class.
+    pub error_bound: Option<f64>,
+    /// What stands behind them.
+    pub guarantee: Guarantee,
+    /// The method that gave them.
+    pub method: &'static str,
+    /// The replicas or surfers behind them.
+    pub trials: u64,
+    /// The longest burn-in and thinning of any class, if replicas were run.
+    pub chains: Option<ChainRun>,
+    /// Why they are less accurate than was asked, if they are.
+    pub shortfall: Option<Shortfall>,
+}
+
+impl Scores {
+    fn new(method: &'static str, guarantee: Guarantee, values: Vec<f64>) -> Self {
+        Self {
+            values,
+            intervals: None,
+            error_bound: None,
+            guarantee,
+            method,
+            trials: 0,
+            chains: None,
+            shortfall: None,
+        }
+    }
+
+    fn unknown(method: &'static str, shortfall: Shortfall) -> Self {
+        Self { shortfall: Some(shortfall), ..Self::new(method, Guarantee::Proved, Vec::new()) }
+    }
+
+    /// Iterated values, which fall short if their `bound` is above `accuracy`.
+    fn iterated(values: Vec<f64>, bound: f64, accuracy: f64, stopped: bool) -> Self {
+        let bound = bound.min(2.0);
+        let shortfall = (bound > accuracy).then(|| match stopped {
+            true => Shortfall::Stopped,
+            false => Shortfall::OutOfReach(format!(
+                "iteration can bound the error by {bound:.1e} only; give a larger --epsilon"
+            )),
+        });
+        Self { error_bound: Some(bound), shortfall, ..Self::new("iterate", Guarantee::Proved, values) }
+    }
+}
+
+/// A chain with its communicating classes.
+///
+/// ```
+/// use montecount_blocks::Serial;
+/// use montecount_estimators::markov::Chain;
+/// use montecount_problems::matrix::Transitions;
+///
+/// let weather = Transitions::from_rows([[(0, 0.9), (1, 0.1)], [(0, 0.5), (1, 0.5)]]);
+/// let scores = Chain::new(&weather).stationary(&mut Serial::new(0), None);
+/// assert!((scores.values[0] - 5.0 / 6.0).abs() < 1e-15);
+/// ```
+pub struct Chain<'a> {
+    /// Its steps.
+    pub transitions: &'a Transitions,
+    /// Its classes.
+    pub classes: Classes,
+    /// The largest relative difference between the stationary flows along an arc and against it: 0 up to
+    /// rounding for a reversible chain, and 1 if some arc of a closed class has no way straight back.
+    pub imbalance: f64,
+    /// For each closed class in which detailed balance holds to the last digits, its distribution.
+    balanced: balance::Balance,
+}
+
+impl<'a> Chain<'a> {
+    /// Finds the classes, and tests detailed balance.
+    pub fn new(transitions: &'a Transitions) -> Self {
+        let classes = Classes::of(transitions);
+        let balanced = balance::Balance::of(transitions, &classes);
+        Self { transitions, imbalance: balanced.imbalance, classes, balanced }
+    }
+
+    /// Whether detailed balance holds, to nine digits.
+    pub fn is_reversible(&self) -> bool {
+        self.imbalance <= 1e-9
+    }
+
+    /// Each state's probability under the stationary distribution of its own closed class, and 0 for a
+    /// transient one. With an `accuracy`, a large class may be iterated to that error in L1.
+    pub fn stationary(&self, executor: &mut impl Executor, accuracy: Option<f64>) -> Scores {
+        let mut all = Scores::new("exact", Guarantee::Exact, self.balanced.values.clone());
+        for &class in &self.balanced.unsolved {
+            let own = solve(executor, &self.classes.restrict(self.transitions, class, 0.0), accuracy);
+            if own.values.is_empty() {
+                return own;
+            }
+            let states = self.classes.states(class);
+            states.iter().zip(&own.values).for_each(|(&state, &value)| all.values[state as usize] = value);
+            if own.error_bound > all.error_bound {
+                all = Scores { values: all.values, ..own };
+            }
+        }
+        all
+    }
+
+    /// Estimates the same from independent replicas, to an absolute error of ε at all states at once.
+    pub fn simulate(&self, executor: &mut impl Executor, goal: &Goal, options: &ChainOptions) -> Scores {
+        simulation::run(executor, self, goal, options)
+    }
+
+    /// For each class, the probability that the chain ends up in it from `start`.
+    pub fn absorption(&self, executor: &mut impl Executor, start: u32) -> Result<Vec<f64>, Shortfall> {
+        let (classes, mut chances) = (&self.classes, vec![0.0; self.classes.list().len()]);
+        let closed = |state: u32| classes.list()[classes.class_of(state)].period.is_some();
+        if closed(start) || classes.closed().count() == 1 {
+            chances[classes.closed().next().filter(|_| !closed(start)).unwrap_or(classes.class_of(start))] =
+                1.0;
+            return Ok(chances);
+        }
+        // With each closed class made one state that leads back to the start, the chain is irreducible, and
+        // visits those states in proportion to the chances.
+        let (mut places, mut reached) = (vec![u32::MAX; self.transitions.states()], vec![start]);
+        places[start as usize] = 0;
+        let mut rows = Vec::new();
+        while let Some(&state) = reached.get(rows.len()) {
+            let step = |(target, chance): (u32, f64)| {
+                let target =
+                    if closed(target) { classes.states(classes.class_of(target))[0] } else { target };
+                if places[target as usize] == u32::MAX {
+                    places[target as usize] = reached.len() as u32;
+                    reached.push(target);
+                }
+                (places[target as usize], chance)
+            };
+            rows.push(if closed(state) {
+                vec![(0, 1.0)]
+            } else {
+                self.transitions.row(state).map(step).collect()
+            });
+        }
+        let visits = reduction::solve(executor, &Transitions::from_rows(rows))?;
+        let (ends, visits): (Vec<u32>, Vec<Wide>) =
+            reached.into_iter().zip(visits).filter(|&(state, _)| closed(state)).unzip();
+        ends.into_iter()
+            .zip(normalized(&visits))
+            .for_each(|(state, chance)| chances[classes.class_of(state)] = chance);
+        Ok(chances)
+    }
+}
+
+/// The stationary distribution of an irreducible chain.
+fn solve(executor: &mut impl Executor, chain: &Transitions, accuracy: Option<f64>) -> Scores {
+    let accuracy = accuracy.filter(|_| chain.states() > ALWAYS_ELIMINATED);
+    let brief = accuracy.map(|accuracy| iteration::solve(executor, chain, accuracy, PASSES[0]));
+    if let Some(scores) = brief.filter(|scores| matches!(scores.shortfall, None | Some(Shortfall::Stopped))) {
+        return scores;
+    }
+    match (reduction::solve(executor, chain), accuracy) {
+        (Ok(weights), _) => Scores::new("exact", Guarantee::Exact, normalized(&weights).collect()),
+        (Err(Shortfall::OutOfReach(_)), Some(accuracy)) => {
+            iteration::solve(executor, chain, accuracy, PASSES[1])
+        }
+        (Err(shortfall), _) => Scores::unknown("exact", shortfall),
+    }
+}
+
+fn normalized(weights: &[Wide]) -> impl Iterator<Item = f64> {
+    let total = weights.iter().fold(Wide::ZERO, |sum, &weight| sum + weight);
+    weights.iter().map(move |&weight| (weight / total).to_f64())
+}

@@ -1,0 +1,203 @@
+//! Estimates stationary distributions from independent replicas that start all over each closed class.
+
+use montecount_blocks::{Block, Executor, Round};
+use montecount_chains::{Diagnostics, Stepper};
+use montecount_problems::matrix::Transitions;
+
+use super::classes::breadth_first;
+use super::coalescence::{Certificate, WORK_A_STEP, certify};
+use super::visits::Survey;
+use super::{Chain, Scores};
+use crate::sample::ChainRun;
+use crate::{ChainOptions, Goal, Guarantee, Shortfall};
+
+/// Replicas stay put with this further chance, which keeps the distribution and removes any period.
+const HOLD: f64 = 0.125;
+/// Replicas that are moved side by side, so that they wait for memory together.
+const SIDE_BY_SIDE: usize = 16;
+/// The samples of a replica. By default they span as many steps as its burn-in, within these limits.
+const DRAWS: [u64; 2] = [64, 1024];
+/// The groups of replicas that a diagnosis watches, and the longest burn-in that it tries unasked.
+const WATCHED_GROUPS: u64 = 32;
+const LONGEST_DIAGNOSIS: u64 = 1 << 18;
+
+pub(super) fn run(
+    executor: &mut impl Executor,
+    chain: &Chain,
+    goal: &Goal,
+    options: &ChainOptions,
+) -> Scores {
+    let (states, classes) = (chain.transitions.states(), &chain.classes);
+    let (mut all, mut intervals) =
+        (Scores::new("simulate", Guarantee::Proved, vec![0.0; states]), vec![[0.0; 2]; states]);
+    // Three quarters of δ go to the states' intervals, and one to the certificates of the classes.
+    let surprises = [
+        goal.surprise() + libm::log(states as f64 / 0.75),
+        goal.surprise() + libm::log(2.0 * classes.closed().count() as f64),
+    ];
+    for class in classes.closed() {
+        if let &[only] = classes.states(class) {
+            (all.values[only as usize], intervals[only as usize]) = (1.0, [1.0; 2]);
+            continue;
+        }
+        let own = classes.restrict(chain.transitions, class, HOLD);
+        let own = simulate(executor, &own, goal.epsilon, surprises, options)
+            .unwrap_or_else(|reason| Scores::unknown("simulate", reason));
+        if own.values.is_empty() {
+            return own;
+        }
+        for ((&state, &value), &interval) in
+            classes.states(class).iter().zip(&own.values).zip(own.intervals.iter().flatten())
+        {
+            (all.values[state as usize], intervals[state as usize]) = (value, interval);
+        }
+        all.chains = own.chains.into_iter().chain(all.chains).max_by_key(|chains| chains.burn_in);
+        (all.trials, all.guarantee) = (all.trials + own.trials, all.guarantee.min(own.guarantee));
+        all.shortfall = all.shortfall.or(own.shortfall);
+    }
+    Scores { intervals: Some(intervals), ..all }
+}
+
+struct Replicas<'a> {
+    stepper: Stepper<'a>,
+    states: u64,
+}
+
+impl Replicas<'_> {
+    /// Runs the replicas from the number `first` on, and leaves their samples in `trace`, draw by draw.
+    fn trace(
+        &self,
+        first: u64,
+        [burn_in, thin, draws]: [u64; 3],
+        block: &mut Block,
+        trace: &mut Vec<[u32; SIDE_BY_SIDE]>,
+    ) {
+        // A prime above any number of states: the starts go through them all, and the first few lie far apart.
+        const STRIDE: u64 = 2_654_435_761;
+        let mut group =
+            std::array::from_fn(|lane| ((first + lane as u64) % self.states * STRIDE % self.states) as u32);
+        trace.clear();
+        for draw in 0..draws {
+            for step in 1..=if draw == 0 { burn_in } else { thin } {
+                for state in &mut group {
+                    *state = self.stepper.next(*state, &mut block.stream).unwrap_or(*state);
+                }
+                if step % 4096 == 0 && (block.cancelled)() {
+                    return;
+                }
+            }
+            trace.push(group);
+        }
+    }
+}
+
+fn simulate(
+    executor: &mut impl Executor,
+    chain: &Transitions,
+    epsilon: f64,
+    surprises: [f64; 2],
+    options: &ChainOptions,
+) -> Result<Scores, Shortfall> {
+    let replicas = Replicas {
+        stepper: Stepper::new(chain.targets(), Some(chain.chances())),
+        states: chain.states() as u64,
+    };
+    let certificate =
+        certify(executor, (&replicas.stepper, chain.states()), options.burn_in, epsilon / 2.0, surprises[1])?;
+    let (Certificate { burn_in, bias }, diagnostics) = match certificate {
+        Some(certificate) => (certificate, None),
+        None if options.weakest == Guarantee::Diagnosed => {
+            let (burn_in, diagnostics) = diagnose(executor, chain, &replicas, options.burn_in)?;
+            (Certificate { burn_in, bias: epsilon / 10.0 }, Some(diagnostics))
+        }
+        None => {
+            let remedy = if options.burn_in.is_some() { "a longer --burn-in, " } else { "" };
+            return Err(Shortfall::OutOfReach(format!(
+                "walkers from all states do not meet in time, so no burn-in is proved; give {remedy}--method exact, or --guarantee diagnosed"
+            )));
+        }
+    };
+    let thin = options.thin.unwrap_or(burn_in.div_ceil(DRAWS[1]).max(1));
+    let draws = (burn_in / thin).clamp(DRAWS[0], DRAWS[1]);
+    let survey = Survey {
+        states: chain.states(),
+        epsilon,
+        surprise: surprises[0],
+        bias,
+        work: (burn_in + draws * (thin + 1)) as f64 * WORK_A_STEP,
+        batch: SIDE_BY_SIDE as u64,
+        fewest: options.replicas.unwrap_or(1),
+    };
+    let scores = survey.run(
+        executor,
+        || (Vec::new(), vec![0u16; chain.states()]),
+        |(trace, counts), block, [first, trials], counter| {
+            for done in (0..trials).step_by(SIDE_BY_SIDE) {
+                replicas.trace(first + done, [burn_in, thin, draws], block, trace);
+                for lane in 0..SIDE_BY_SIDE.min((trials - done) as usize) {
+                    trace.iter().for_each(|group| counts[group[lane] as usize] += 1);
+                    for state in trace.iter().map(|group| group[lane]) {
+                        if let count @ 1.. = std::mem::take(&mut counts[state as usize]) {
+                            counter.add(state, f64::from(count) / draws as f64);
+                        }
+                    }
+                }
+            }
+        },
+    );
+    let guarantee = if diagnostics.is_some() { Guarantee::Diagnosed } else { Guarantee::Proved };
+    Ok(Scores {
+        guarantee,
+        chains: Some(ChainRun { replicas: scores.trials, burn_in, thin, diagnostics }),
+        ..scores
+    })
+}
+
+/// A burn-in after which replicas from all starts agree in their distance from three far-apart states.
+fn diagnose(
+    executor: &mut impl Executor,
+    chain: &Transitions,
+    replicas: &Replicas,
+    given: Option<u64>,
+) -> Result<(u64, Diagnostics), Shortfall> {
+    let (mut root, mut queue) = (0, Vec::new());
+    let gauges = [(); 3].map(|()| {
+        let mut levels = vec![u32::MAX; chain.states()];
+        breadth_first(chain, root, &mut levels, &mut queue);
+        root = queue[queue.len() - 1];
+        levels
+    });
+    let mut burn_in = given.unwrap_or(DRAWS[0]);
+    loop {
+        // The replicas must forget their starts several times over within the burn-in.
+        let schedule = [burn_in / 2, (burn_in / 2).div_ceil(DRAWS[0]).max(1), DRAWS[0]];
+        let work = (WATCHED_GROUPS * SIDE_BY_SIDE as u64 * burn_in) as f64 * WORK_A_STEP;
+        let done = executor.reduce(
+            Round { phase: "settling", blocks: WATCHED_GROUPS, work },
+            Vec::new,
+            |trace, block| {
+                replicas.trace(block.index * SIDE_BY_SIDE as u64, schedule, block, trace);
+                (0..SIDE_BY_SIDE)
+                    .flat_map(|lane| trace.iter().map(move |group| group[lane]))
+                    .collect::<Vec<_>>()
+            },
+        );
+        if done.stopped {
+            return Err(Shortfall::Stopped);
+        }
+        let values = gauges
+            .iter()
+            .map(|levels| done.tally.iter().map(|&state| levels[state as usize].into()).collect());
+        let seen = Diagnostics::worst_of(values, WATCHED_GROUPS as usize * SIDE_BY_SIDE)
+            .expect("there are enough draws");
+        if seen.r_hat <= Diagnostics::HIGHEST_R_HAT {
+            return Ok((burn_in, seen));
+        } else if given.is_some() || burn_in >= LONGEST_DIAGNOSIS {
+            return Err(Shortfall::OutOfReach(format!(
+                "R-hat is {:.3} after {burn_in} steps, so the replicas remember their starts; give a longer --burn-in, or --method exact",
+                seen.r_hat
+            )));
+        }
+        burn_in *= 2;
+    }
+}

@@ -1,0 +1,144 @@
+//! Intervals for all states at once, from independent trials that each spread a mass of 1 over the states.
+
+use montecount_blocks::{Block, Executor, Moments, Outlook, Round, Tally};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Scores;
+use crate::confidence::{UnitInterval, chernoff_interval};
+use crate::mean::{block_size, longest_round};
+use crate::{Guarantee, Shortfall};
+
+/// The sum of the masses that each state got, and the sum of their squares.
+#[derive(Default, Serialize, Deserialize)]
+struct Visits {
+    trials: u64,
+    /// A block lists the states that it met, since there may be millions of others.
+    listed: Vec<(u32, [f64; 2])>,
+    totals: Vec<[f64; 2]>,
+}
+
+impl Tally for Visits {
+    fn merge(&mut self, next: Self) {
+        self.trials += next.trials;
+        for (state, [sum, squares]) in next.listed.into_iter().chain((0..).zip(next.totals)) {
+            self.totals.resize(self.totals.len().max(state as usize + 1), [0.0; 2]);
+            let total = &mut self.totals[state as usize];
+            *total = [total[0] + sum, total[1] + squares];
+        }
+    }
+}
+
+/// Takes in the masses of a block's trials.
+pub(super) struct Counter {
+    /// One more than each state's place in the list; 0 if it has none.
+    places: Vec<u32>,
+    listed: Vec<(u32, [f64; 2])>,
+}
+
+impl Counter {
+    /// Adds all the mass that one trial gives to `state`.
+    #[inline]
+    pub fn add(&mut self, state: u32, mass: f64) {
+        let place = &mut self.places[state as usize];
+        if *place == 0 {
+            self.listed.push((state, [0.0; 2]));
+            *place = self.listed.len() as u32;
+        }
+        let sums = &mut self.listed[*place as usize - 1].1;
+        *sums = [sums[0] + mass, sums[1] + mass * mass];
+    }
+}
+
+/// What is asked of the trials.
+pub(super) struct Survey {
+    pub states: usize,
+    pub epsilon: f64,
+    /// Each end of each interval may be wrong with probability e^−`surprise`.
+    pub surprise: f64,
+    /// How far the mean of a trial may lie from the truth, at any state.
+    pub bias: f64,
+    /// The counted work of a trial, and how many are run side by side.
+    pub work: f64,
+    pub batch: u64,
+    pub fewest: u64,
+}
+
+impl Survey {
+    /// Runs trials until every score is within ε of its whole interval. `run` gets the number of a block's
+    /// first trial, and how many it has.
+    pub fn run<S>(
+        &self,
+        executor: &mut impl Executor,
+        scratch: impl Fn() -> S + Sync,
+        run: impl Fn(&mut S, &mut Block, [u64; 2], &mut Counter) + Sync,
+    ) -> Scores {
+        let (mut all, error) = (Visits::default(), self.epsilon - self.bias);
+        // Half of δ is for intervals that hold at all times and adapt to the variance. The other half is for
+        // Hoeffding's at the number of trials that is always enough.
+        let surprise = self.surprise + std::f64::consts::LN_2;
+        let enough = ((surprise / (2.0 * error * error)).ceil() as u64).max(self.fewest).min(1 << 62);
+        let mut wanted = ((1.5 * (surprise + 7.0) / error) as u64).max(self.fewest).min(enough);
+        loop {
+            let (done, count) = (all.trials, (wanted - all.trials).min(longest_round(self.work, all.trials)));
+            let work = (wanted - done) as f64 * self.work;
+            executor.expect(Outlook {
+                method: "simulate",
+                trials: (wanted as f64).into(),
+                work,
+                interval: None,
+            });
+            let size = block_size(count, self.work, self.batch);
+            let round = executor.reduce(
+                Round { phase: "sampling", blocks: count.div_ceil(size), work: count as f64 * self.work },
+                || (scratch(), Counter { places: vec![0; self.states], listed: Vec::new() }),
+                |(scratch, counter), block| {
+                    let trials = size.min(count - block.index * size);
+                    run(scratch, block, [done + block.index * size, trials], counter);
+                    counter.listed.iter().for_each(|&(state, _)| counter.places[state as usize] = 0);
+                    Visits { trials, listed: std::mem::take(&mut counter.listed), totals: Vec::new() }
+                },
+            );
+            all.merge(round.tally);
+            all.totals.resize(self.states, [0.0; 2]);
+            if all.trials == 0 {
+                return Scores::unknown("simulate", Shortfall::Stopped);
+            } else if all.trials < wanted && !round.stopped {
+                continue;
+            }
+            let (count, values) =
+                (all.trials, Vec::from_iter(all.totals.iter().map(|sums| sums[0] / all.trials as f64)));
+            let interval = |&[sum, squares]: &[f64; 2]| {
+                let (mean, [lower, upper]) =
+                    (sum / count as f64, UnitInterval::of(Moments { count, sum, squares }, surprise));
+                let fixed =
+                    if count == enough { chernoff_interval(mean, count, surprise) } else { [0.0, 1.0] };
+                [
+                    (lower.max(fixed[0]).min(mean) - self.bias).max(0.0),
+                    (upper.min(fixed[1]).max(mean) + self.bias).min(1.0),
+                ]
+            };
+            let unvisited = interval(&[0.0; 2]);
+            let each = all
+                .totals
+                .par_iter()
+                .with_min_len(1024)
+                .map(|sums| if sums[0] == 0.0 { unvisited } else { interval(sums) });
+            let intervals: Vec<[f64; 2]> = executor.in_pool("bounding", || each.collect());
+            let reach =
+                |(value, [lower, upper]): (&f64, &[f64; 2])| (value - lower).max(upper - value) - self.bias;
+            let widest = values.iter().zip(&intervals).map(reach).fold(0.0, f64::max);
+            if round.stopped || widest <= error || count == enough {
+                let shortfall = round.stopped.then_some(Shortfall::Stopped);
+                return Scores {
+                    intervals: Some(intervals),
+                    trials: count,
+                    shortfall,
+                    ..Scores::new("simulate", Guarantee::Proved, values)
+                };
+            }
+            wanted =
+                ((count as f64 * (widest / error).powi(2).clamp(1.1, 4.0)) as u64).clamp(count + 1, enough);
+        }
+    }
+}

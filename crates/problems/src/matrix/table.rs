@@ -1,0 +1,203 @@
+//! A square table of numbers, with or without the names of its states above and beside it.
+
+use crate::error::quoted;
+use crate::graph::{Direction, EdgeList, Interner, MOST_VERTICES, Names, is_comment, is_weight};
+use crate::text::{Fields, Line, Separator, decimal};
+use crate::{InputError, Lists, Text};
+
+/// Titles and a header stand within this many rows of the top.
+const ROWS_EXAMINED: usize = 40;
+const LIST_HINT: &str = "a list of transitions needs --format edges";
+
+/// A cell's number. Spreadsheets leave a 0 blank, and may show per cent.
+fn entry(cell: &[u8]) -> Option<f64> {
+    match cell {
+        [] => Some(0.0),
+        [number @ .., b'%'] => Some(decimal(number.trim_ascii())? / 100.0),
+        _ => decimal(cell),
+    }
+}
+
+/// A row as it was read. Which of its cells are names is known only at the end.
+struct Row {
+    line: u64,
+    /// The first cell that is not blank, and its column.
+    first: (usize, Vec<u8>),
+    /// The cells after that one whose numbers are not 0, by column.
+    entries: Vec<(u32, f64)>,
+    width: usize,
+    /// All of its cells, if it is near enough to the top to be a header.
+    cells: Option<Lists<u8>>,
+    /// A cell after the first that is no number of 0 or more.
+    stray: Option<Vec<u8>>,
+}
+
+impl Row {
+    fn new(line: &Line, cells: &Lists<u8>, near_top: bool) -> Self {
+        let mut filled = cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+        let first = filled.next().map(|(column, cell)| (column, cell.to_vec())).unwrap_or_default();
+        let (mut entries, mut stray) = (Vec::new(), None);
+        for (column, cell) in filled.filter(|(_, cell)| *cell != b"0") {
+            match entry(cell).filter(|&value| is_weight(value)) {
+                Some(value) => entries.extend((value > 0.0).then_some((column as u32, value))),
+                None => _ = stray.get_or_insert_with(|| cell.to_vec()),
+            }
+        }
+        Self {
+            line: line.number,
+            first,
+            entries,
+            width: cells.len(),
+            cells: near_top.then(|| cells.clone()),
+            stray,
+        }
+    }
+
+    fn starts_with_a_word(&self) -> bool {
+        entry(&self.first.1).is_none()
+    }
+
+    /// Whether it has no number at all.
+    fn is_words(&self) -> bool {
+        let is_word = |cell: &[u8]| cell.is_empty() || entry(cell).is_none();
+        self.cells.as_ref().is_some_and(|cells| cells.iter().all(is_word))
+    }
+}
+
+/// Where the numbers stand among the rows.
+struct Layout<'a> {
+    body: &'a [Row],
+    /// The line and the cells of the header.
+    header: Option<(u64, &'a Lists<u8>)>,
+    /// Whether each row starts with its name.
+    named: bool,
+    /// The columns of the first number, and after the last.
+    columns: [usize; 2],
+}
+
+impl<'a> Layout<'a> {
+    /// `has_header` is the user's word on that.
+    fn of(rows: &'a [Row], has_header: Option<bool>) -> Self {
+        let last = &rows[rows.len() - 1];
+        let is_title = |row: &Row| {
+            row.cells.is_some() && row.stray.is_some() && row.starts_with_a_word() && row.width != last.width
+        };
+        let above = rows[..rows.len() - 1].iter().take_while(|row| row.is_words() || is_title(row)).count();
+        let (top, rest) = (&rows[above], &rows[above + 1..]);
+        let width = rest.iter().fold(top.width, |width, row| width.max(row.width));
+        let margin = rest.iter().fold(top.first.0, |margin, row| margin.min(row.first.0));
+        // States may be named by numbers. A header is then one row too many, or repeats the first column.
+        let repeats_column = || {
+            let names =
+                top.cells.iter().flat_map(|cells| cells.iter().skip(top.width.saturating_sub(rest.len())));
+            let corner_is_free = top.first.0 > margin || top.starts_with_a_word() || top.width + 1 == width;
+            rest.len() > 1 && corner_is_free && names.eq(rest.iter().map(|row| &row.first.1[..]))
+        };
+        let numbered = has_header.map_or_else(
+            || rest.len() == width - margin && top.width == width || repeats_column(),
+            |yes| yes && above == 0,
+        );
+        let (above, body) = rows.split_at(above + usize::from(numbered && !rest.is_empty()));
+        let has_room = width - margin == body.len() + 1 && body.iter().all(|row| row.first.0 == margin);
+        let named = has_room && (numbered || body.iter().any(Row::starts_with_a_word))
+            || body.iter().all(Row::starts_with_a_word);
+        let fits =
+            |row: &&Row| (body.len()..=body.len() + usize::from(named)).contains(&(row.width - row.first.0));
+        let header = above
+            .last()
+            .filter(|_| has_header != Some(false))
+            .filter(fits)
+            .and_then(|row| Some((row.line, row.cells.as_ref()?)));
+        Self { body, header, named, columns: [margin + usize::from(named), width] }
+    }
+
+    /// The names of the states, and the state of each column. The columns may have another order than the rows.
+    fn names(&self) -> Result<(Names, Vec<u32>), (u64, String)> {
+        let (states, mut interner) = (self.body.len(), Interner::default());
+        let above = self
+            .header
+            .iter()
+            .flat_map(|&(line, cells)| cells.iter().skip(cells.len() - states).map(move |cell| (line, cell)));
+        let beside = self.body.iter().map(|row| (row.line, &row.first.1[..]));
+        let own: Vec<_> = if self.named { beside.collect() } else { above.clone().collect() };
+        for (state, &(line, cell)) in (0..).zip(&own) {
+            if cell.is_empty() || interner.name(cell) != state {
+                return Err((
+                    line,
+                    format!("the name {} is blank, or two states have it; {LIST_HINT}", quoted(cell)),
+                ));
+            }
+        }
+        let (mut order, mut seen) = (Vec::from_iter(0..states as u32), vec![false; states]);
+        for (state, (line, cell)) in order.iter_mut().zip(above) {
+            let found = interner
+                .names
+                .find(cell)
+                .filter(|&state| !std::mem::replace(&mut seen[state as usize], true));
+            *state = found.ok_or_else(|| {
+                (line, format!("no row has the name of the column {}; {LIST_HINT}", quoted(cell)))
+            })?;
+        }
+        Ok((if own.is_empty() { Names::counted(states) } else { interner.names }, order))
+    }
+}
+
+pub(super) fn read(text: &mut Text, has_header: Option<bool>) -> Result<EdgeList, InputError> {
+    let rows = read_rows(text)?;
+    if rows.is_empty() {
+        return Err(text.error("there is no matrix in it"));
+    }
+    let layout = Layout::of(&rows, has_header);
+    let (names, order) = layout.names().map_err(|(line, cause)| text.error_at(line, cause))?;
+    let (Layout { body, named, columns: [left, width], .. }, states) = (&layout, order.len());
+    // A row may end early, since blanks are zeros; but if all do, and no header says so, rows are to blame.
+    let too_narrow =
+        layout.header.is_none() && body.iter().all(|row| row.width == *width && *width < left + states);
+    let (mut edges, mut weights) = (Vec::new(), Vec::new());
+    for (state, row) in (0..).zip(*body) {
+        let first = if *named { Some(0.0) } else { entry(&row.first.1).filter(|&value| is_weight(value)) };
+        let (Some(first), None) = (first, &row.stray) else {
+            let found = quoted(row.stray.as_ref().unwrap_or(&row.first.1));
+            return Err(text.error_at(row.line, format!("expected a number of 0 or more, found {found}")));
+        };
+        if too_narrow || row.width > left + states {
+            let cause = format!("this row has {} entries and there are {states} rows", row.width - left);
+            return Err(
+                text.error_at(row.line, format!("{cause}, but the matrix must be square; {LIST_HINT}"))
+            );
+        }
+        for &(column, value) in
+            [(row.first.0 as u32, first)].iter().chain(&row.entries).filter(|entry| entry.1 > 0.0)
+        {
+            let Some(place) = (column as usize).checked_sub(*left) else {
+                return Err(text.error_at(row.line, "a number stands in the column of the names"));
+            };
+            edges.push([state, order[place]]);
+            weights.push(value);
+        }
+    }
+    let format = if *named || layout.header.is_some() { "table with names" } else { "table" };
+    Ok(EdgeList {
+        names,
+        edges,
+        weights: Some(weights),
+        direction: Direction::Directed,
+        format: format.into(),
+    })
+}
+
+fn read_rows(text: &mut Text) -> Result<Vec<Row>, InputError> {
+    text.skip_lines(is_comment)?;
+    let top = text.long_preview()?.split(|&byte| byte == b'\n').filter(|line| !is_comment(line));
+    let mut fields = Fields::new(Separator::of(&top.take(ROWS_EXAMINED).collect::<Vec<_>>()));
+    let mut rows = Vec::new();
+    while let Some(line) = text.next_line()? {
+        let cells = fields.split(line.raw).ok_or_else(|| line.error("a quote is not closed"))?;
+        if rows.len() == MOST_VERTICES {
+            return Err(line.error(format!("there are more states than the limit of {MOST_VERTICES}")));
+        } else if !cells.is_empty() && !is_comment(line.raw) {
+            rows.push(Row::new(&line, cells, rows.len() < ROWS_EXAMINED));
+        }
+    }
+    Ok(rows)
+}
