@@ -77,6 +77,16 @@ pub trait Executor {
         sink: &mut dyn Write,
     ) -> io::Result<Done<T>>;
 
+    /// As [`Executor::advance`] and [`Executor::stream`] at once. Only the blocks of further relays, which follow
+    /// at once, may look at the replicas: a checkpoint keeps just their latest state.
+    fn relay<R: Portable, T: Tally>(
+        &mut self,
+        round: Round,
+        replicas: &mut [R],
+        run: impl Fn(&mut R, &mut Block, &mut Vec<u8>) -> T + Sync,
+        sink: &mut dyn Write,
+    ) -> io::Result<Done<T>>;
+
     /// A stream for the estimator's own code between rounds.
     fn private_stream(&mut self) -> Stream;
 

@@ -17,14 +17,23 @@ impl Serial {
         Self { seed, stages: 0 }
     }
 
-    fn next_stage(&mut self, count: u64) -> impl Iterator<Item = Block<'static>> + use<> {
-        let (seed, stage) = (self.seed, self.stages);
+    fn run_round<T: Tally>(
+        &mut self,
+        round: Round,
+        mut run: impl FnMut(&mut Block, &mut Vec<u8>) -> T,
+        sink: &mut dyn Write,
+    ) -> io::Result<Done<T>> {
+        let (mut tally, mut output, stage) = (T::default(), Vec::new(), self.stages);
         self.stages += 1;
-        (0..count).map(move |index| Block {
-            index,
-            stream: Stream::new(seed, stage, index),
-            cancelled: &|| false,
-        })
+        for index in 0..round.blocks {
+            output.clear();
+            tally.merge(run(
+                &mut Block { index, stream: Stream::new(self.seed, stage, index), cancelled: &|| false },
+                &mut output,
+            ));
+            sink.write_all(&output)?;
+        }
+        Ok(Done { tally, stopped: false })
     }
 }
 
@@ -35,9 +44,8 @@ impl Executor for Serial {
         scratch: impl Fn() -> S + Sync,
         run: impl Fn(&mut S, &mut Block) -> T + Sync,
     ) -> Done<T> {
-        let (mut scratch, mut tally) = (scratch(), T::default());
-        self.next_stage(round.blocks).for_each(|mut block| tally.merge(run(&mut scratch, &mut block)));
-        Done { tally, stopped: false }
+        self.stream(round, scratch, |scratch, block, _| run(scratch, block), &mut io::sink())
+            .expect("nothing is written")
     }
 
     fn advance<R: Portable, T: Tally>(
@@ -46,11 +54,8 @@ impl Executor for Serial {
         replicas: &mut [R],
         run: impl Fn(&mut R, &mut Block) -> T + Sync,
     ) -> Done<T> {
-        let mut tally = T::default();
-        for (mut block, replica) in self.next_stage(round.blocks).zip(replicas) {
-            tally.merge(run(replica, &mut block));
-        }
-        Done { tally, stopped: false }
+        self.relay(round, replicas, |own, block, _| run(own, block), &mut io::sink())
+            .expect("nothing is written")
     }
 
     fn stream<S, T: Tally>(
@@ -60,13 +65,18 @@ impl Executor for Serial {
         run: impl Fn(&mut S, &mut Block, &mut Vec<u8>) -> T + Sync,
         sink: &mut dyn Write,
     ) -> io::Result<Done<T>> {
-        let (mut scratch, mut tally, mut output) = (scratch(), T::default(), Vec::new());
-        for mut block in self.next_stage(round.blocks) {
-            output.clear();
-            tally.merge(run(&mut scratch, &mut block, &mut output));
-            sink.write_all(&output)?;
-        }
-        Ok(Done { tally, stopped: false })
+        let mut scratch = scratch();
+        self.run_round(round, |block, out| run(&mut scratch, block, out), sink)
+    }
+
+    fn relay<R: Portable, T: Tally>(
+        &mut self,
+        round: Round,
+        replicas: &mut [R],
+        run: impl Fn(&mut R, &mut Block, &mut Vec<u8>) -> T + Sync,
+        sink: &mut dyn Write,
+    ) -> io::Result<Done<T>> {
+        self.run_round(round, |block, out| run(&mut replicas[block.index as usize], block, out), sink)
     }
 
     fn private_stream(&mut self) -> Stream {

@@ -161,6 +161,27 @@ impl PartialOrd for Wide {
     }
 }
 
+/// Reads a decimal of any size. Beyond the range of `f64` it may be wrong by 10⁻¹⁶ times its exponent.
+impl std::str::FromStr for Wide {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let whole = digits.find('.').unwrap_or(digits.len());
+        let dropped = whole.saturating_sub(200);
+        let mantissa = format!("{digits}e-{dropped}").parse::<f64>();
+        match (text.parse::<f64>(), mantissa, exponent.parse::<i32>()) {
+            (Ok(value), ..) if value.is_normal() => Ok(value.into()),
+            (_, Ok(mantissa), Ok(exponent)) if mantissa.is_finite() => {
+                let tens = i64::from(exponent) + dropped as i64;
+                let scale = Self::from(10.0).powi(tens.unsigned_abs());
+                Ok(if tens < 0 { Self::from(mantissa) / scale } else { scale * mantissa })
+            }
+            _ => Err(format!("`{text}` is not a number")),
+        }
+    }
+}
+
 /// Decimal text. By default it has all the digits that mean something; `{:.4}` gives five in all.
 impl fmt::Display for Wide {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {

@@ -1,7 +1,7 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -41,6 +41,28 @@ impl OutputFile {
         Ok(Self { path, writer: BufWriter::with_capacity(1 << 16, file), temporary })
     }
 
+    /// As [`OutputFile::create`], but it grows at `partial`, which outlives the process and whose first `kept`
+    /// bytes stay. Returns a second handle on that too.
+    pub(crate) fn resume(path: &Path, partial: &Path, kept: u64) -> Result<(Self, File), Error> {
+        let mut own = Self::create(path)?;
+        let Some(unused) = own.temporary.take() else {
+            return Err(Error::Invalid(format!(
+                "{} is no ordinary file, so it cannot be resumed",
+                path.display()
+            )));
+        };
+        let mut open = || {
+            let mut file = File::options().write(true).create(true).truncate(false).open(partial)?;
+            file.set_permissions(fs::metadata(&unused)?.permissions())?;
+            file.set_len(kept)?;
+            file.seek(SeekFrom::End(0))?;
+            *own.writer.get_mut() = file.try_clone()?;
+            own.temporary.insert(TempPath::try_from_path(partial)?).disable_cleanup(true);
+            Ok(file)
+        };
+        open().map_err(Error::system(partial.display())).map(|file| (own, file))
+    }
+
     /// Writes a whole file.
     pub fn write_with(
         path: &Path,
@@ -54,7 +76,7 @@ impl OutputFile {
     /// Overwrites the first bytes, where the file allows it.
     pub(crate) fn rewrite_start(&mut self, bytes: &[u8]) -> io::Result<()> {
         if self.temporary.is_some() {
-            io::Seek::rewind(&mut self.writer)?;
+            self.writer.rewind()?;
             self.writer.write_all(bytes)?;
         }
         Ok(())
@@ -80,13 +102,11 @@ impl Write for OutputFile {
     }
 }
 
-/// Refuses an output that would replace the job's own input.
-pub(crate) fn check_not_input(output: &str, input: &str) -> Result<(), Error> {
-    if fs::canonicalize(output).is_ok_and(|output| fs::canonicalize(input).is_ok_and(|input| input == output))
-    {
-        return Err(Error::Invalid(format!("{output} is the input; give another file to write")));
-    }
-    Ok(())
+/// One spelling for all paths to a file, which need not exist yet.
+pub(crate) fn canonical(path: &str) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or(path.into());
+    let by_folder = || Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
+    fs::canonicalize(&path).ok().or_else(by_folder).unwrap_or(path)
 }
 
 /// A row of CSV. A cell that a spreadsheet would take for a formula gets an apostrophe, and stays text.

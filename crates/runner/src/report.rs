@@ -57,6 +57,24 @@ pub struct Report {
 }
 
 impl Report {
+    /// The report that was stored as `json`, or why it is none.
+    pub fn from_json(mut json: Value) -> Result<Self, String> {
+        match json.get("format").and_then(Value::as_u64) {
+            Some(FORMAT) => {}
+            Some(format) => {
+                return Err(format!("its format is {format}, and this montecount reads format {FORMAT}"));
+            }
+            None => return Err("this is not a report: it has no `format`".into()),
+        }
+        let mut part = |key: &str| {
+            json[key].as_object_mut().map(std::mem::take).ok_or(format!("the report has no `{key}`"))
+        };
+        let (job, input, result, run) =
+            (part("job")?, part("input").unwrap_or_default(), part("result")?, part("run")?);
+        let status = if result.contains_key("unmet") { Status::Unmet } else { Status::Met };
+        Ok(Self { job, input, result, run, status })
+    }
+
     /// The report as it is stored.
     pub fn into_json(self) -> Value {
         static CORES: LazyLock<usize> = LazyLock::new(num_cpus::get_physical);

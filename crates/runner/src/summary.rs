@@ -14,35 +14,37 @@ const ROWS_SHOWN: usize = 10;
 
 /// A decimal string of any size, rounded to `digits` significant ones.
 pub fn rounded(decimal: &str, digits: usize) -> String {
-    let (mantissa, exponent) = decimal.split_once('e').unwrap_or((decimal, "0"));
-    let dropped = if mantissa.contains('.') { 0 } else { mantissa.len().saturating_sub(18) };
-    let (Ok(mantissa), Ok(exponent)) =
-        (mantissa[..mantissa.len() - dropped].parse::<f64>(), exponent.parse::<i64>())
-    else {
-        return decimal.to_owned();
-    };
-    let exponent = exponent + dropped as i64;
-    let scale = Wide::from(10.0).powi(exponent.unsigned_abs());
-    let value = if exponent < 0 { Wide::from(mantissa) / scale } else { scale * mantissa };
-    format!("{value:.*}", digits.max(1) - 1)
+    decimal.parse::<Wide>().map_or(decimal.to_owned(), |value| format!("{value:.*}", digits.max(1) - 1))
 }
 
 /// A time in the unit that suits it.
 pub fn duration_text(seconds: f64) -> String {
-    let units =
-        [(3.156e7, "years"), (86_400.0, "days"), (3600.0, "h"), (60.0, "min"), (1.0, "s"), (1e-3, "ms")];
+    let units = [
+        (3.156e7, "years"),
+        (86_400.0, "days"),
+        (3600.0, "h"),
+        (60.0, "min"),
+        (1.0, "s"),
+        (1e-3, "ms"),
+        (1e-6, "µs"),
+    ];
     let (size, unit) = units
         .into_iter()
         .find(|&(size, _)| seconds >= size * if size > 1.0 { 2.0 } else { 1.0 })
-        .unwrap_or((1e-3, "ms"));
+        .unwrap_or((1e-6, "µs"));
     format!("{:.2} {unit}", Wide::from((seconds / size).min(f64::MAX)))
 }
 
-fn text(value: &Value) -> String {
+pub(crate) fn text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), |text| text.replace(char::is_control, " "))
 }
 
 impl Report {
+    /// The time of the run.
+    pub fn seconds(&self) -> f64 {
+        self.run.get("seconds").and_then(Value::as_f64).unwrap_or_default()
+    }
+
     /// How many digits of the answer mean something.
     pub fn digits(&self) -> usize {
         let epsilon = self.job.get("epsilon").and_then(Value::as_f64).unwrap_or(0.1);
@@ -133,11 +135,9 @@ impl Report {
             {
                 match value {
                     Value::Array(rows) if key == "classes" && rows.len() == 1 => {}
-                    Value::Array(rows) => self
-                        .rows_text(key, rows)
-                        .into_iter()
-                        .enumerate()
-                        .for_each(|(index, row)| line(if index == 0 { key } else { "" }, row)),
+                    Value::Array(rows) => {
+                        labelled(key, self.rows_text(key, rows)).for_each(|(label, row)| line(label, row))
+                    }
                     _ => line(key, cell(value)),
                 }
             }
@@ -163,13 +163,70 @@ impl Report {
             line("input", self.input.iter().filter_map(fact).collect::<Vec<_>>().join(", "));
         }
         self.job.get("seed").inspect(|seed| line("seed", text(seed)));
-        let (seconds, threads) = (self.run["seconds"].as_f64().unwrap_or_default(), &self.run["threads"]);
+        let plural = |key: &str| {
+            self.run.get(key).map(|count| format!("{count} {}", &key[..key.len() - usize::from(count == 1)]))
+        };
+        let ranks = plural("ranks").map(|ranks| format!(" of {ranks}")).unwrap_or_default();
+        let history = match ["from_checkpoint", "resumed"]
+            .map(|key| self.run.get(key).is_some_and(|yes| yes == true))
+        {
+            [true, _] => ", in an earlier run that the checkpoint kept",
+            [_, true] => ", from the checkpoint on",
+            _ => "",
+        };
         line(
             "time",
-            format!("{} on {threads} thread{}", duration_text(seconds), if threads == 1 { "" } else { "s" }),
+            format!(
+                "{} on {}{ranks}{history}",
+                duration_text(self.seconds()),
+                plural("threads").unwrap_or_default()
+            ),
         );
+        if let Some(profile) = self.run.get("profile") {
+            labelled("phases", aligned(&phases_table(profile))).for_each(|(label, row)| line(label, row));
+            let shares: Vec<_> =
+                rows(&profile["workers"]).map(|worker| percent(&worker["busy_share"])).collect();
+            labelled("busy", shares.chunks(16).map(|shares| shares.join(" ")).collect())
+                .for_each(|(label, row)| line(label, row));
+            line("serial share", percent(&profile["serial_share"]));
+        }
         lines
     }
+}
+
+/// Lines under one label.
+fn labelled(label: &str, lines: Vec<String>) -> impl Iterator<Item = (&str, String)> {
+    std::iter::once(label).chain(std::iter::repeat("")).zip(lines)
+}
+
+/// The items of a JSON array; none if it is something else.
+pub(crate) fn rows(array: &Value) -> impl Iterator<Item = &Value> + Clone {
+    array.as_array().into_iter().flatten()
+}
+
+pub(crate) fn percent(share: &Value) -> String {
+    format!("{:.1}%", 100.0 * share.as_f64().unwrap_or_default())
+}
+
+/// A header, and a row for each phase of a profile.
+pub(crate) fn phases_table(profile: &Value) -> Vec<Vec<String>> {
+    let row = |phase: &Value| {
+        let time = |key: &str| phase[key].as_f64().map(duration_text).unwrap_or_default();
+        let count = |key: &str| if phase[key] == 0 { String::new() } else { text(&phase[key]) };
+        vec![
+            text(&phase["phase"]),
+            time("seconds"),
+            count("rounds"),
+            count("blocks"),
+            time("p50"),
+            time("p90"),
+            time("p99"),
+            time("max"),
+        ]
+    };
+    let header =
+        ["phase", "time", "rounds", "blocks", "block p50", "p90", "p99", "max"].map(String::from).to_vec();
+    std::iter::once(header).chain(rows(&profile["phases"]).map(row)).collect()
 }
 
 fn cell(value: &Value) -> String {

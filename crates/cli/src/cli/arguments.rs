@@ -12,22 +12,31 @@ pub(super) fn parser() -> clap::Command {
             .map(|command| job_parser(command).arg(&json))
     };
     let output = Arg::new("output").short('o').long("output");
-    let run = clap::Command::new("run")
-        .about("Run every job of a TOML config, with its sweeps and repeats")
-        .arg(Arg::new("config").value_name("CONFIG").required(true).help("The TOML file"))
-        .arg(
-            Arg::new("threads")
-                .long("threads")
-                .value_name("N")
-                .help("Threads for the jobs that name no number [default: all]"),
-        )
-        .arg(
-            Arg::new("seed")
-                .long("seed")
-                .value_name("SEED")
-                .help("The seed for the jobs that name none [default: drawn afresh]"),
-        )
-        .arg(json.clone().help("Print the reports alone, as a JSON array"));
+    let run =
+        clap::Command::new("run")
+            .about("Run every job of a TOML config, with its sweeps and repeats")
+            .arg(Arg::new("config").value_name("CONFIG").required(true).help("The TOML file"))
+            .arg(
+                Arg::new("threads")
+                    .long("threads")
+                    .value_name("N")
+                    .help("Threads for the jobs that name no number [default: all]"),
+            )
+            .arg(
+                Arg::new("seed")
+                    .long("seed")
+                    .value_name("SEED")
+                    .help("The seed for the jobs that name none [default: drawn afresh]"),
+            )
+            .arg(output.clone().value_name("DIR").help(
+                "Write reports, a CSV table and an HTML page here. Running again goes on where it stopped",
+            ))
+            .arg(json.clone().help("Print the reports alone, as a JSON array"));
+    let verify = clap::Command::new("verify")
+        .about("Run the job of a stored report again, and say whether the input, the version or the result differs")
+        .arg(Arg::new("report").value_name("REPORT").required(true).num_args(1..).help("What --json printed, or `run -o` wrote"))
+        .arg(Arg::new("input").long("input").value_name("FILE").help("Where the input is now [default: as the report says]"))
+        .arg(Arg::new("threads").long("threads").value_name("N").help("How many threads to use [default: all]"));
     let generate = clap::Command::new("generate")
         .about("Write a built-in input as an ordinary file, for other tools")
         .arg(
@@ -50,7 +59,7 @@ pub(super) fn parser() -> clap::Command {
                 .subcommand_value_name("KIND")
                 .subcommands(jobs(true)),
         )
-        .subcommands([run, generate])
+        .subcommands([run, verify, generate])
 }
 
 fn job_parser(command: Command) -> clap::Command {

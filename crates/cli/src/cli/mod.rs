@@ -1,7 +1,6 @@
 //! The `montecount` command: a thin face on the runner.
 
 mod arguments;
-mod experiments;
 mod terminal;
 
 use std::ffi::OsString;
@@ -10,10 +9,22 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::ArgMatches;
-use montecount_runner::{Command, Error, OutputFile};
+use montecount_runner::{Command, Config, Error, OutputFile, Ranks, Report, run};
+use serde_json::Value;
+use terminal::with_progress;
 
 /// Runs the command with these arguments, the first of them its name, and returns its exit code.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let ranks = Ranks::join();
+    let ranks = ranks.as_ref();
+    if let Some(ranks) = ranks.filter(|ranks| ranks.rank() > 0) {
+        ranks.follow();
+        return 0;
+    }
+    let alone = ranks.is_none() && std::env::var("OMPI_COMM_WORLD_SIZE").is_ok_and(|size| size != "1");
+    let without_mpi = alone
+        .then_some("this build has no MPI, so each rank runs the whole job; build it with --features mpi");
+    ranks.and_then(Ranks::notice).or(without_mpi).inspect(|notice| warn(format_args!("note: {notice}")));
     let matches = match arguments::parser().try_get_matches_from(arguments) {
         Ok(matches) => matches,
         Err(error) => {
@@ -22,12 +33,13 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let outcome = match matches.subcommand() {
-        Some(("run", matches)) => experiments::run(matches),
+        Some(("run", matches)) => experiments(matches, ranks),
+        Some(("verify", matches)) => verify(matches, ranks),
         Some(("generate", matches)) => generate(matches),
         Some(("sample", matches)) => {
-            matches.subcommand().map_or(Ok(2), |(kind, matches)| job("sample", Some(kind), matches))
+            matches.subcommand().map_or(Ok(2), |(kind, matches)| job("sample", Some(kind), matches, ranks))
         }
-        Some((name, matches)) => job(name, None, matches),
+        Some((name, matches)) => job(name, None, matches, ranks),
         None => Ok(2),
     };
     match outcome {
@@ -41,10 +53,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-fn job(name: &str, kind: Option<&str>, matches: &ArgMatches) -> Result<u8, Error> {
+fn job(name: &str, kind: Option<&str>, matches: &ArgMatches, ranks: Option<&Ranks>) -> Result<u8, Error> {
     let (job, json) = (arguments::job(Command::named(name, kind)?, matches)?, matches.get_flag("json"));
     let mut stdout = BufWriter::new(io::stdout());
-    let report = terminal::run_with_progress(&job, if json { None } else { Some(&mut stdout) })?;
+    let report = with_progress(&job, (!json).then_some(&mut stdout), ranks, |context| run(&job, context))?;
     stdout.flush().map_err(Error::system("standard output"))?;
     let code = report.status.exit_code();
     if json {
@@ -62,9 +74,57 @@ fn job(name: &str, kind: Option<&str>, matches: &ArgMatches) -> Result<u8, Error
     Ok(code)
 }
 
+fn given<'a>(matches: &'a ArgMatches, name: &str) -> Option<&'a str> {
+    matches.get_one::<String>(name).map(String::as_str)
+}
+
+fn experiments(matches: &ArgMatches, ranks: Option<&Ranks>) -> Result<u8, Error> {
+    let defaults = ["threads", "seed"].map(|name| Some((name, given(matches, name)?.into())));
+    let (config, folder) = (
+        Config::load(given(matches, "config").unwrap_or_default())?,
+        given(matches, "output").map(Path::new),
+    );
+    let defaults: Vec<_> = defaults.into_iter().flatten().collect();
+    let results =
+        config.run(&defaults, folder, |job| with_progress(job, None, ranks, |context| run(job, context)))?;
+    results.errors().for_each(|(name, error)| warn(format_args!("error: {name}: {error}")));
+    let (page, code) = (folder.map(|folder| results.write(folder)), results.exit_code());
+    if matches.get_flag("json") {
+        print(format_args!("{:#}", results.into_reports().map(Report::into_json).collect::<Value>()))?;
+    } else {
+        print(results)?;
+    }
+    page.transpose()?.inspect(|page| warn(format_args!("wrote {}", page.display())));
+    Ok(code)
+}
+
+fn verify(matches: &ArgMatches, ranks: Option<&Ranks>) -> Result<u8, Error> {
+    let (paths, mut code) = (matches.get_many::<String>("report").unwrap_or_default(), 0);
+    let several = paths.len() > 1;
+    for path in paths {
+        if several {
+            print(path)?;
+        }
+        for report in Report::load(path)? {
+            let mut job = report.job_again(Path::new(path).parent().unwrap_or(Path::new("")))?;
+            let input = if job.command == Command::Integrate { "polytope" } else { "input" };
+            for (option, name) in [("threads", "threads"), (input, "input")] {
+                given(matches, name).map_or(Ok(()), |value| job.set(option, &value.into()))?;
+            }
+            let verdict = with_progress(&job, None, ranks, |context| report.verify(&job, context))?;
+            code = code.max(verdict.exit_code());
+            print(verdict)?;
+            if code > 1 {
+                return Ok(code);
+            }
+        }
+    }
+    Ok(code)
+}
+
 fn generate(matches: &ArgMatches) -> Result<u8, Error> {
-    let write = montecount_problems::generate(matches.get_one::<String>("spec").map_or("", String::as_str))?;
-    match matches.get_one::<String>("output").filter(|&path| path != "-") {
+    let write = montecount_problems::generate(given(matches, "spec").unwrap_or_default())?;
+    match given(matches, "output").filter(|&path| path != "-") {
         Some(path) => OutputFile::write_with(Path::new(path), write)?,
         None => to_stdout(write)?,
     }

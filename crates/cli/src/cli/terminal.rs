@@ -5,7 +5,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use montecount_runner::{Context, Controls, Error, Job, Progress, Report, run};
+use montecount_runner::{Context, Controls, Job, Progress, Ranks};
 
 pub(super) static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -24,12 +24,17 @@ fn catch_interrupts() {
     });
 }
 
-/// Runs `job`, with a progress line if standard error is a terminal.
-pub(super) fn run_with_progress(job: &Job, samples: Option<&mut dyn io::Write>) -> Result<Report, Error> {
+/// Lets `run` run `job`, with a progress line if standard error is a terminal.
+pub(super) fn with_progress<T>(
+    job: &Job,
+    text: Option<&mut dyn io::Write>,
+    ranks: Option<&Ranks>,
+    run: impl FnOnce(Context) -> T,
+) -> T {
     // A handler costs a thread, which a short job without a file to tidy up has no use for.
-    job.options.output.iter().for_each(|_| catch_interrupts());
+    job.options.output.iter().chain(&job.options.checkpoint).for_each(|_| catch_interrupts());
     let visible = io::stderr().is_terminal()
-        && !(samples.is_some() && job.writes_to_stdout() && io::stdout().is_terminal());
+        && !(text.is_some() && job.writes_to_stdout() && io::stdout().is_terminal());
     let mut bar = None;
     let mut show = |progress: &Progress| {
         catch_interrupts();
@@ -45,7 +50,7 @@ pub(super) fn run_with_progress(job: &Job, samples: Option<&mut dyn io::Write>) 
         bar.set_message(progress.to_string());
     };
     let controls = Controls { interrupt: Some(&INTERRUPTED), on_progress: Some(&mut show) };
-    let report = run(job, Context { controls, text: samples.map(|sink| sink as _), ..Context::default() });
+    let report = run(Context { controls, text: text.map(|sink| sink as _), ranks, ..Context::default() });
     bar.inspect(ProgressBar::finish_and_clear);
     report
 }

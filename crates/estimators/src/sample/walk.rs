@@ -21,7 +21,7 @@ const MOST_WATCHED: u64 = 1 << 17;
 
 /// Replicas that move in groups, one in each lane.
 pub(crate) trait Walk: Sync {
-    type Group: Portable + Clone + Sync;
+    type Group: Portable;
 
     fn lanes(&self) -> u64;
 
@@ -69,8 +69,10 @@ pub(crate) fn run<W: Walk>(
     let [usual, most] = VALUES_A_ROUND.map(|values| values / (replicas * walk.width().max(1) as u64));
     let most_draws = usual.max(most.min(FEW_DRAWS)).clamp(1, longest_round(work_a_draw, 0));
 
-    let (mut groups, mut traces) =
-        (Vec::<Option<W::Group>>::new(), vec![Vec::new(); watched_groups as usize]);
+    let (mut groups, mut traces) = (
+        Vec::from_iter((0..group_count).map(|_| None::<W::Group>)),
+        vec![Vec::new(); watched_groups as usize],
+    );
     let (mut written, mut first, mut stopped) = (Written::default(), 0, false);
     let last = draws.max(watched_draws);
     while first < last && !stopped && !written.failed {
@@ -85,9 +87,11 @@ pub(crate) fn run<W: Walk>(
         let blocks = if first < draws { group_count } else { watched_groups };
         let round =
             Round { phase: "sampling", blocks, work: start_work + (end - first) as f64 * work_a_draw };
-        let run = |(): &mut (), block: &mut Block, out: &mut Vec<u8>| {
+        let run = |group: &mut Option<W::Group>, block: &mut Block, out: &mut Vec<u8>| {
             let (index, mut written, mut trace) = (block.index, Written::default(), Vec::new());
-            let mut group = if first == 0 { walk.start(block) } else { groups[index as usize].clone() };
+            if first == 0 {
+                *group = walk.start(block);
+            }
             for draw in first..end {
                 let watched = index < watched_groups && draw < watched_draws;
                 let wanted = count
@@ -107,16 +111,14 @@ pub(crate) fn run<W: Walk>(
                     .for_each(|group| walk.watch(group, &mut trace));
             }
             written.failed = group.is_none();
-            (written, vec![(group, trace)])
+            (written, Vec::from_iter((index < watched_groups).then_some(trace)))
         };
         let mut turns = Turns { blocks: Vec::new(), expected: blocks as usize, sink };
-        let done = executor.stream(round, || (), run, &mut turns)?;
+        let done = executor.relay(round, &mut groups[..blocks as usize], run, &mut turns)?;
         stopped = done.stopped;
         if !stopped {
             written.merge(done.tally.0);
-            let fresh: Vec<Vec<f64>>;
-            (groups, fresh) = done.tally.1.into_iter().unzip();
-            traces.iter_mut().zip(fresh).for_each(|(trace, fresh)| trace.extend(fresh));
+            traces.iter_mut().zip(done.tally.1).for_each(|(trace, fresh)| trace.extend(fresh));
         }
         first = end;
     }

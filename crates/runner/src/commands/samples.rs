@@ -10,15 +10,15 @@ use super::rows::{Columns, RowFormat};
 use crate::report::{Table, table};
 use crate::{Engine, Error, OutputFile};
 
-impl Task<'_, '_> {
+impl Task<'_, '_, '_> {
     /// Lets `sample` write about `count` rows to wherever the job wants them.
-    pub fn write_samples<C: Columns>(
+    pub(super) fn write_samples<C: Columns>(
         &mut self,
         columns: &C,
         count: u64,
         sample: impl FnOnce(&mut Engine, Output<C::Value>) -> io::Result<Sampled>,
     ) -> Result<(Table, Sampled), Error> {
-        let (job, path) = (self.job, self.output_path());
+        let (job, path) = (self.job, self.job.output_path());
         let format = match path.and_then(Path::extension).map(|ending| ending.to_ascii_lowercase()) {
             Some(ending) if ending == "csv" => RowFormat::Csv,
             Some(ending) if ending == "npy" => RowFormat::Npy,
@@ -35,24 +35,26 @@ impl Task<'_, '_> {
             _ if path.is_none() && self.arrays.is_some() => RowFormat::Npy,
             _ => RowFormat::Text,
         };
-        let mut file = path.map(OutputFile::create).transpose()?;
-        let mut nowhere = io::sink();
-        let sink: Option<&mut dyn Write> = match (&mut file, &mut self.arrays, &mut self.text) {
-            (Some(file), ..) => Some(file),
-            (None, Some(arrays), _) => Some(&mut arrays.samples),
-            (None, None, Some(text)) if job.writes_to_stdout() || !self.writes => Some(text),
-            _ => None,
+        let (mut file, kept) = match (path.filter(|_| self.writes), &mut self.engine.checkpoint) {
+            (Some(path), Some(checkpoint)) => checkpoint.rows(path).map(|(file, kept)| (Some(file), kept))?,
+            (path, _) => (path.map(OutputFile::create).transpose()?, 0),
         };
-        let (wanted, sink) = (sink.is_some(), sink.filter(|_| self.writes).unwrap_or(&mut nowhere));
+        let sink: &mut dyn Write = match (&mut file, &mut self.arrays, &mut self.text) {
+            (Some(file), ..) => file,
+            (None, Some(arrays), _) if self.writes => &mut arrays.samples,
+            (None, None, Some(text)) if self.writes && job.writes_to_stdout() => text,
+            _ => &mut io::sink(),
+        };
         let failed = || Error::system(path.unwrap_or(Path::new("standard output")).display().to_string());
-        if path.is_some() {
+        if path.is_some() && kept == 0 {
             sink.write_all(&columns.header(format, count)).map_err(failed())?;
         }
         let encode = |row: &[C::Value], out: &mut Vec<u8>| columns.encode(format, row, out);
         let sampled =
-            sample(self.engine, Output { encode: wanted.then_some(&encode), sink }).map_err(failed())?;
-        // A run that has nothing to show leaves an older file alone.
-        if let Some(mut file) = file.filter(|_| sampled.samples > 0 && self.writes) {
+            sample(self.engine, Output { encode: self.encodes.then_some(&encode), sink }).map_err(failed())?;
+        // A run that has nothing to show, or that will be resumed, leaves an older file alone.
+        let resumable = self.engine.checkpoint.is_some() && self.engine.stop_point().is_some();
+        if let Some(mut file) = file.filter(|_| sampled.samples > 0 && !resumable) {
             file.rewrite_start(&columns.header(format, sampled.samples)).map_err(failed())?;
             file.finish()?;
         }

@@ -27,14 +27,14 @@ pub(super) struct Columns {
     pub classes: Vec<u32>,
 }
 
-impl Task<'_, '_> {
+impl Task<'_, '_, '_> {
     /// The file for all scores, if the job names one. It is opened before the work, so as to fail early.
-    pub fn open_scores(&self) -> Result<Option<OutputFile>, Error> {
-        self.output_path().filter(|_| self.writes).map(OutputFile::create).transpose()
+    pub(super) fn open_scores(&self) -> Result<Option<OutputFile>, Error> {
+        self.job.output_path().filter(|_| self.writes).map(OutputFile::create).transpose()
     }
 
     /// Completes `result` with the scores, and writes them wherever the job wants them.
-    pub fn write_scores(
+    pub(super) fn write_scores(
         &mut self,
         file: Option<OutputFile>,
         names: &Names,
@@ -75,8 +75,9 @@ impl Task<'_, '_> {
         result.extend(chains.into_iter().flat_map(describe_chains));
         result.extend(shortfall.map(|reason| ("unmet".into(), reason.to_string().into())));
 
-        let failed =
-            Error::system(self.output_path().unwrap_or(Path::new("standard output")).display().to_string());
+        let failed = Error::system(
+            self.job.output_path().unwrap_or(Path::new("standard output")).display().to_string(),
+        );
         match (file, &mut self.text) {
             // A run that has nothing to show leaves an older file alone.
             _ if nodes == 0 || !self.writes => {}

@@ -1,32 +1,33 @@
-//! The executor behind every job: threads, progress, interruption and time limits.
+//! The executor behind every job: threads, ranks, checkpoints, progress, profiles and time limits.
 
 mod pool;
+mod profile;
+mod round;
 mod watch;
 
 use std::io::{self, Write};
-use std::ops::ControlFlow;
-use std::sync::Mutex;
-use std::sync::atomic::Ordering;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use montecount_blocks::{Block, Done, Executor, Outlook, Portable, Round, Tally};
 use montecount_rng_streams::Stream;
-use pool::Crew;
-pub(crate) use pool::available_threads;
+pub(crate) use pool::{Desk, Finished, available_threads};
+use profile::Profile;
 use serde::{Deserialize, Serialize};
 pub use watch::{Controls, Progress};
 use watch::{Halt, Watch};
 
-/// A round with less counted work is over before another thread would wake.
-const WORK_WORTH_SHARING: f64 = 2e5;
-/// Blocks that each thread may run ahead of the slowest: tallies are small, and output is not.
-const WINDOW_A_THREAD: [u64; 2] = [64, 4];
+use crate::checkpoint::Checkpoint;
+use crate::report::{Table, table};
+use crate::{Error, Ranks};
 
 /// Where a run was stopped: it used this many blocks of the round at this stage, and none later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct StopPoint {
     pub stage: u64,
     pub blocks: u64,
+    /// How often it had been told between rounds to go on.
+    #[serde(default)]
+    pub polls: u64,
 }
 
 /// Runs any estimator on many threads, with the same result as on one.
@@ -42,10 +43,18 @@ pub(crate) struct StopPoint {
 pub struct Engine<'a> {
     seed: u64,
     stage: u64,
+    polls: u64,
     threads: Option<usize>,
+    ranks: Option<&'a Ranks>,
     halt: Halt<'a>,
     watch: Watch<'a>,
+    profile: Option<Profile>,
+    pub(crate) checkpoint: Option<Checkpoint>,
+    /// Where an earlier run was stopped, if this one is to stop there too.
+    replayed_stop: Option<StopPoint>,
     stopped: Option<StopPoint>,
+    /// What went wrong with the checkpoint. To the estimator it is a stop like any other.
+    failure: Option<Error>,
 }
 
 impl<'a> Engine<'a> {
@@ -56,8 +65,20 @@ impl<'a> Engine<'a> {
 
     /// The same, for a caller that shows progress or may interrupt it.
     pub fn with_controls(seed: u64, controls: Controls<'a>) -> Self {
-        let halt = Halt { interrupt: controls.interrupt, deadline: None, seen: false.into() };
-        Self { seed, stage: 0, threads: None, halt, watch: Watch::new(controls.on_progress), stopped: None }
+        Self {
+            seed,
+            stage: 0,
+            polls: 0,
+            threads: None,
+            ranks: None,
+            halt: Halt { interrupt: controls.interrupt, deadline: None, seen: false.into() },
+            watch: Watch::new(controls.on_progress),
+            profile: None,
+            checkpoint: None,
+            replayed_stop: None,
+            stopped: None,
+            failure: None,
+        }
     }
 
     /// Uses this many threads.
@@ -71,11 +92,28 @@ impl<'a> Engine<'a> {
         self
     }
 
-    pub(crate) fn make_dry(&mut self) {
-        self.watch.dry_run = true;
+    pub(crate) fn with_ranks(self, ranks: &'a Ranks) -> Self {
+        Self { ranks: Some(ranks), threads: Some(ranks.default_threads()), ..self }
     }
 
-    pub(crate) fn threads(&self) -> usize {
+    /// Takes the settings that only the rank that leads a job has.
+    pub(crate) fn prepare(
+        &mut self,
+        limit: Option<Duration>,
+        dry_run: bool,
+        profiled: bool,
+        stop: Option<StopPoint>,
+    ) {
+        self.halt.deadline = limit.and_then(|limit| self.watch.began.checked_add(limit));
+        (self.watch.dry_run, self.replayed_stop) = (dry_run, stop);
+        self.profile = profiled.then(|| Profile::new(self.watch.began));
+    }
+
+    pub(crate) fn note_reading(&mut self, began: Instant) {
+        self.profile.iter_mut().for_each(|profile| _ = profile.span("reading", began, false));
+    }
+
+    fn threads(&self) -> usize {
         self.threads.unwrap_or_else(available_threads)
     }
 
@@ -91,53 +129,36 @@ impl<'a> Engine<'a> {
         self.stopped.is_some() && self.halt.is_interrupted()
     }
 
-    fn poll(&self) -> bool {
-        if self.watch.tick() {
-            self.halt.seen.store(true, Ordering::Relaxed);
+    fn fail(&mut self, error: Option<Error>) {
+        if error.is_some() && self.failure.is_none() {
+            self.failure = error;
+            self.halt.latch();
         }
-        self.halt.is_due()
     }
 
-    /// The one way in which rounds are run. `take` gets whatever a block gives besides its tally.
-    fn run_round<S, T: Tally, X: Send>(
-        &mut self,
-        round: Round,
-        window_a_thread: u64,
-        scratch: impl Fn() -> S + Sync,
-        run: impl Fn(&mut S, &mut Block) -> (T, X) + Sync,
-        mut take: impl FnMut(X) -> io::Result<()>,
-    ) -> io::Result<Done<T>> {
-        let (seed, stage) = (self.seed, self.stage);
-        self.stage += 1;
-        let (mut tally, mut blocks, mut outcome) = (T::default(), 0, Ok(()));
-        if self.stopped.is_none() {
-            self.watch.begin(&round);
-            let (halt, threads) =
-                (&self.halt, if round.work < WORK_WORTH_SHARING { 1 } else { self.threads() });
-            let crew = Crew {
-                threads,
-                window: window_a_thread * threads as u64,
-                halted: &|| halt.is_due(),
-                poll: &|| self.poll(),
-            };
-            let run = |scratch: &mut S, index: u64, cancelled: &dyn Fn() -> bool| {
-                run(scratch, &mut Block { index, stream: Stream::new(seed, stage, index), cancelled })
-            };
-            crew.run(0..round.blocks, scratch, run, |(next, extra)| {
-                outcome = take(extra);
-                if outcome.is_err() {
-                    halt.seen.store(true, Ordering::Relaxed);
-                    return ControlFlow::Break(());
-                }
-                tally.merge(next);
-                blocks += 1;
-                self.watch.block_done(round.work / round.blocks as f64);
-                ControlFlow::Continue(())
-            });
-            self.stopped = (blocks < round.blocks).then_some(StopPoint { stage, blocks });
-        }
-        outcome.map(|()| Done { tally, stopped: self.stopped.is_some() })
+    pub(crate) fn take_failure(&mut self) -> Result<(), Error> {
+        self.failure.take().map_or(Ok(()), Err)
     }
+
+    /// Its part of a report's `run`.
+    pub(crate) fn describe(&mut self) -> Table {
+        let threads = self.ranks.map_or_else(|| vec![self.threads()], Ranks::threads);
+        let mut run = table! { "threads": threads.iter().sum::<usize>(), "seconds": self.watch.began.elapsed().as_secs_f64() };
+        run.extend(self.ranks.map(|_| ("ranks".into(), threads.len().into())));
+        run.extend(self.checkpoint.as_ref().map(|checkpoint| ("resumed".into(), checkpoint.resumed.into())));
+        run.extend(
+            self.profile.take().map(|profile| ("profile".into(), profile.into_table(&threads).into())),
+        );
+        run
+    }
+}
+
+/// Whether the run is being stopped, for the thread that runs the estimator.
+fn poll(halt: &Halt, watch: &Watch, ranks: Option<&Ranks>) -> bool {
+    if watch.tick() || ranks.is_some_and(Ranks::is_halted) {
+        halt.latch();
+    }
+    halt.is_due()
 }
 
 impl Executor for Engine<'_> {
@@ -147,13 +168,8 @@ impl Executor for Engine<'_> {
         scratch: impl Fn() -> S + Sync,
         run: impl Fn(&mut S, &mut Block) -> T + Sync,
     ) -> Done<T> {
-        let done = self.run_round(
-            round,
-            WINDOW_A_THREAD[0],
-            scratch,
-            |scratch, block| (run(scratch, block), ()),
-            Ok,
-        );
+        let done =
+            self.run_round(round, (&mut [(); 0], None), scratch, |scratch, _, block, _| run(scratch, block));
         done.expect("only a sink can fail")
     }
 
@@ -163,12 +179,13 @@ impl Executor for Engine<'_> {
         replicas: &mut [R],
         run: impl Fn(&mut R, &mut Block) -> T + Sync,
     ) -> Done<T> {
-        let replicas: Vec<_> = replicas.iter_mut().map(Mutex::new).collect();
-        self.reduce(
+        let done = self.run_round(
             round,
+            (replicas, None),
             || (),
-            |(), block| run(&mut replicas[block.index as usize].lock().expect("one block has it"), block),
-        )
+            |(), own, block, _| run(own.expect("each block has its replicas"), block),
+        );
+        done.expect("only a sink can fail")
     }
 
     fn stream<S, T: Tally>(
@@ -178,18 +195,24 @@ impl Executor for Engine<'_> {
         run: impl Fn(&mut S, &mut Block, &mut Vec<u8>) -> T + Sync,
         sink: &mut dyn Write,
     ) -> io::Result<Done<T>> {
-        // Buffers go round, since fresh pages cost more than filling them.
-        let spare = crossbeam::queue::SegQueue::new();
-        let run = |scratch: &mut S, block: &mut Block| {
-            let mut output = spare.pop().unwrap_or_default();
-            (run(scratch, block, &mut output), output)
-        };
-        self.run_round(round, WINDOW_A_THREAD[1], scratch, run, |mut output: Vec<u8>| {
-            sink.write_all(&output)?;
-            output.clear();
-            spare.push(output);
-            Ok(())
+        self.run_round(round, (&mut [(); 0], Some(sink)), scratch, |scratch, _, block, out| {
+            run(scratch, block, out)
         })
+    }
+
+    fn relay<R: Portable, T: Tally>(
+        &mut self,
+        round: Round,
+        replicas: &mut [R],
+        run: impl Fn(&mut R, &mut Block, &mut Vec<u8>) -> T + Sync,
+        sink: &mut dyn Write,
+    ) -> io::Result<Done<T>> {
+        self.run_round(
+            round,
+            (replicas, Some(sink)),
+            || (),
+            |(), own, block, out| run(own.expect("each block has its replicas"), block, out),
+        )
     }
 
     fn private_stream(&mut self) -> Stream {
@@ -197,22 +220,39 @@ impl Executor for Engine<'_> {
         Stream::new(self.seed, self.stage - 1, 0)
     }
 
-    fn in_pool<R: Send>(&mut self, _phase: &'static str, work: impl FnOnce() -> R + Send) -> R {
-        match pool::pool(self.threads()) {
+    fn in_pool<R: Send>(&mut self, phase: &'static str, work: impl FnOnce() -> R + Send) -> R {
+        let began = Instant::now();
+        self.watch.phase = phase;
+        let result = match pool::pool(self.threads()) {
             Some(pool) => pool.install(work),
             None => work(),
-        }
+        };
+        self.profile.iter_mut().for_each(|profile| _ = profile.span(phase, began, true));
+        result
     }
 
     fn cancelled(&mut self) -> bool {
-        if self.stopped.is_none() && self.poll() {
-            self.stopped = Some(StopPoint { stage: self.stage, blocks: 0 });
+        if self.stopped.is_some() {
+            return true;
         }
-        self.stopped.is_some()
+        let here = StopPoint { stage: self.stage, blocks: 0, polls: self.polls };
+        let own = self.replayed_stop == Some(here) || poll(&self.halt, &self.watch, None);
+        if !self.ranks.map_or(own, |ranks| ranks.agree(own)) {
+            self.polls += 1;
+            return false;
+        }
+        self.stopped = Some(here);
+        let saved = self.checkpoint.as_mut().map(|checkpoint| checkpoint.save(|| None));
+        self.fail(saved.and_then(Result::err));
+        true
     }
 
     fn expect(&mut self, outlook: Outlook) {
         if self.stopped.is_none() {
+            self.profile
+                .iter_mut()
+                .zip(outlook.interval)
+                .for_each(|(profile, interval)| profile.interval(interval));
             self.watch.expect(outlook);
         }
     }

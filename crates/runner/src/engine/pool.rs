@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, LazyLock, Mutex};
+use std::thread;
 use std::time::Duration;
 
-use crossbeam::channel;
+use crossbeam::channel::{self, Receiver, Sender};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// How many threads the process may use.
@@ -31,76 +33,124 @@ pub(crate) fn pool(threads: usize) -> Option<Arc<ThreadPool>> {
     last.as_ref().map(|(_, pool)| pool.clone())
 }
 
+/// What became of a block: `None` if the run was halted before it ended.
+pub(crate) type Finished<Y> = (u64, Option<Y>);
+
+/// The threads that run a round's blocks. The one that asked is their leader, and works too.
 pub(super) struct Crew<'a> {
     pub threads: usize,
-    /// How many blocks may be under way or waiting for earlier ones. This bounds the memory.
-    pub window: u64,
+    /// The threads of the whole job, so that one pool serves rounds of any size.
+    pub pool_size: usize,
     /// Whether the run is being stopped, for any thread to ask.
     pub halted: &'a (dyn Fn() -> bool + Sync),
-    /// The same for the leader: the thread that asked, which alone takes results and shows progress.
+    /// The same for the leader, which alone takes results and shows progress.
     pub poll: &'a dyn Fn() -> bool,
 }
 
+/// The leader's hold on the work: a queue of blocks, which any thread takes from, and their results.
+pub(crate) struct Desk<'a, Y> {
+    issue: Sender<u64>,
+    pub tickets: Receiver<u64>,
+    results: Receiver<(u64, thread::Result<Option<Y>>)>,
+    attempt: &'a mut dyn FnMut(u64) -> Option<Y>,
+}
+
+impl<Y> Desk<'_, Y> {
+    pub fn issue(&self, block: u64) {
+        _ = self.issue.send(block);
+    }
+
+    /// Runs a waiting block on this thread.
+    pub fn work(&mut self) -> Option<Finished<Y>> {
+        self.tickets.try_recv().ok().map(|block| (block, (self.attempt)(block)))
+    }
+
+    /// A block that another thread ends within this time.
+    pub fn collect(&self, patience: Duration) -> Option<Finished<Y>> {
+        let (block, result) = if patience.is_zero() {
+            self.results.try_recv().ok()
+        } else {
+            self.results.recv_timeout(patience).ok()
+        }?;
+        Some((block, result.unwrap_or_else(|panic| panic::resume_unwind(panic))))
+    }
+}
+
 impl Crew<'_> {
-    /// Runs `blocks` and gives `take` each result in order, until it breaks or the run is halted.
-    /// A block that ends after the halt is not taken, nor is any after it.
-    pub fn run<S, R: Send>(
+    /// Lets `lead` have blocks run. `run` gets the block, the number of its thread, and the way to ask for a halt.
+    pub fn at_desk<S, Y: Send, R>(
         &self,
-        blocks: Range<u64>,
         scratch: impl Fn() -> S + Sync,
-        run: impl Fn(&mut S, u64, &dyn Fn() -> bool) -> R + Sync,
-        mut take: impl FnMut(R) -> ControlFlow<()>,
-    ) {
-        let attempt = |own: &mut Option<S>, block: u64, poll: &dyn Fn() -> bool| {
-            let result = (!poll()).then(|| run(own.get_or_insert_with(&scratch), block, poll));
+        run: impl Fn(&mut S, u64, u32, &dyn Fn() -> bool) -> Y + Sync,
+        lead: impl FnOnce(&mut Desk<Y>) -> R,
+    ) -> R {
+        let attempt = &|own: &mut Option<S>, block: u64, thread: u32, poll: &dyn Fn() -> bool| {
+            let result = (!poll()).then(|| run(own.get_or_insert_with(&scratch), block, thread, poll));
             result.filter(|_| !poll())
         };
-        let mut own = None;
-        let helpers = (self.threads as u64).min(blocks.end - blocks.start).saturating_sub(1) as usize;
-        let Some(pool) = (helpers > 0).then(|| pool(self.threads)).flatten() else {
-            _ = blocks.map_while(|block| attempt(&mut own, block, self.poll)).try_for_each(take);
-            return;
+        let ((issue, tickets), (hand_over, results)) = (channel::unbounded(), channel::unbounded());
+        let (halted, queue, mut own) = (self.halted, tickets.clone(), None);
+        // The desk goes before the helpers are waited for, which is what ends their loops.
+        let lead = || {
+            lead(&mut Desk {
+                issue,
+                tickets,
+                results,
+                attempt: &mut |block| attempt(&mut own, block, 0, self.poll),
+            })
         };
-        let (halted, attempt) = (self.halted, &attempt);
+        let Some(pool) = (self.threads > 1).then(|| pool(self.pool_size)).flatten() else { return lead() };
         pool.in_place_scope(|scope| {
-            let (issue, tickets) = channel::unbounded();
-            let (hand_over, results) = channel::unbounded();
-            for _ in 0..helpers {
-                let (tickets, hand_over) = (tickets.clone(), hand_over.clone());
+            for thread in 1..self.threads as u32 {
+                let (queue, hand_over) = (queue.clone(), hand_over.clone());
                 scope.spawn(move |_| {
                     let mut own = None;
-                    for block in tickets {
-                        // A panic in a user's trial must reach the leader, or it would wait for ever.
-                        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-                            attempt(&mut own, block, halted)
-                        }));
-                        if hand_over.send((block, result)).is_err() {
-                            break;
-                        }
-                    }
+                    // A panic in a user's trial must reach the leader, or it would wait for ever.
+                    let mut caught = |block| {
+                        panic::catch_unwind(AssertUnwindSafe(|| attempt(&mut own, block, thread, halted)))
+                    };
+                    _ = queue
+                        .iter()
+                        .try_for_each(|block| hand_over.send((block, caught(block))).map_err(drop));
                 });
             }
-            let (mut next, mut issued, mut waiting) = (blocks.start, blocks.start, BTreeMap::new());
-            while next < blocks.end {
-                while issued < blocks.end.min(next + self.window) {
-                    _ = issue.send(issued);
-                    issued += 1;
-                }
-                if let Some(result) = waiting.remove(&next) {
-                    let result = Result::unwrap_or_else(result, |panic| std::panic::resume_unwind(panic));
-                    if Option::map(result, &mut take).is_none_or(|flow| flow.is_break()) {
-                        break;
-                    }
-                    next += 1;
-                } else if let Ok((block, result)) = results.try_recv() {
-                    waiting.insert(block, result);
-                } else if let Ok(block) = tickets.try_recv() {
-                    waiting.insert(block, Ok(attempt(&mut own, block, self.poll)));
-                } else {
-                    waiting.extend(results.recv_timeout(Duration::from_millis(50)));
-                    (self.poll)();
-                }
+            lead()
+        })
+    }
+}
+
+/// Has `blocks` run, at most `window` ahead of the slowest, and gives `take` each result in order, until it breaks
+/// or the run is halted. A block that ends after the halt is not taken, nor is any after it.
+///
+/// `trade` hands waiting blocks to other processes, and brings in theirs.
+pub(super) fn in_order<Y>(
+    desk: &mut Desk<Y>,
+    (blocks, window): (Range<u64>, u64),
+    poll: &dyn Fn() -> bool,
+    mut trade: Option<&mut dyn FnMut(&Receiver<u64>) -> Vec<Finished<Y>>>,
+    mut take: impl FnMut(Y) -> ControlFlow<()>,
+) {
+    let (mut next, mut issued, mut waiting) = (blocks.start, blocks.start, BTreeMap::new());
+    let patience = Duration::from_millis(if trade.is_some() { 0 } else { 50 });
+    while next < blocks.end {
+        while issued < blocks.end.min(next + window) {
+            desk.issue(issued);
+            issued += 1;
+        }
+        trade.iter_mut().for_each(|trade| waiting.extend(trade(&desk.tickets)));
+        if let Some(result) = waiting.remove(&next) {
+            if Option::map(result, &mut take).is_none_or(|flow| flow.is_break()) {
+                break;
             }
-        });
+            next += 1;
+        } else if let Some((block, result)) =
+            desk.collect(Duration::ZERO).or_else(|| desk.work()).or_else(|| desk.collect(patience))
+        {
+            waiting.insert(block, result);
+        } else if poll() {
+            break;
+        } else {
+            thread::yield_now();
+        }
     }
 }

@@ -50,9 +50,13 @@ impl Halt<'_> {
         self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
+    pub fn latch(&self) {
+        self.seen.store(true, Ordering::Relaxed);
+    }
+
     pub fn is_due(&self) -> bool {
         if self.is_interrupted() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-            self.seen.store(true, Ordering::Relaxed);
+            self.latch();
         }
         self.seen.load(Ordering::Relaxed)
     }
@@ -70,7 +74,7 @@ pub(super) struct Watch<'a> {
     pub dry_run: bool,
     on_progress: RefCell<Option<OnProgress<'a>>>,
     last_tick: Cell<Instant>,
-    phase: &'static str,
+    pub phase: &'static str,
     outlook: Option<Outlook>,
     /// When the first outlook came, and the work done since the last.
     first_outlook: Option<Instant>,
@@ -112,11 +116,16 @@ impl<'a> Watch<'a> {
         self.last_block.set(Instant::now());
     }
 
+    /// Counts work as done, without a say in the pace: a checkpoint may have had it.
+    pub fn skip(&self, work: f64) {
+        self.work_since_outlook.set(self.work_since_outlook.get() + work);
+    }
+
     pub fn block_done(&self, work: f64) {
         let (pace, now) = (self.pace.get(), Instant::now());
         let seconds = (now - self.last_block.replace(now)).as_secs_f64();
         self.pace.set(Pace { work: pace.work + work, seconds: pace.seconds + seconds });
-        self.work_since_outlook.set(self.work_since_outlook.get() + work);
+        self.skip(work);
     }
 
     pub fn progress(&self) -> Progress {

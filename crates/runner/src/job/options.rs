@@ -174,6 +174,10 @@ options! {
     threads: u64, "N", all;
     /// Stop after this long, such as 30s, with the bounds that hold by then
     time_limit: Duration, "TIME", all;
+    /// Save progress in this file. The same command goes on from it
+    checkpoint: String, "FILE", all;
+    /// Also give the time of each phase, the latency of blocks and each worker's busy share
+    profile: bool, "", all;
     /// Show the method, the trials and the projected time, without the run
     dry_run: bool, "", all;
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::Expected;
 use crate::error::suggestion;
 use crate::{Command, Error, Job, OPTIONS};
 
@@ -20,6 +21,8 @@ const OWN_KEYS: [&str; 6] = ["command", "kind", "input", "name", "repeats", "exp
 pub struct Config {
     /// Its `title`, or the name of its file.
     pub title: String,
+    /// The file that it came from.
+    pub path: String,
     /// Each run, in order.
     pub experiments: Vec<Experiment>,
 }
@@ -35,8 +38,10 @@ pub struct Experiment {
     pub swept: Vec<(String, Value)>,
     /// Which repeat it is, counted from 0. That is added to the seed.
     pub repeat: u64,
-    /// The known answer, as a decimal.
-    pub expected: Option<String>,
+    /// The known answer.
+    pub expected: Option<Expected>,
+    /// The line of its `[[job]]`.
+    pub line: u64,
     /// The job.
     pub job: Job,
 }
@@ -52,14 +57,14 @@ struct Entry {
 
 struct Source<'a> {
     path: &'a str,
-    text: &'a str,
+    line_ends: Vec<usize>,
 }
 
 impl Config {
     /// Reads and checks a config. Paths in it are relative to its folder.
     pub fn load(path: &str) -> Result<Self, Error> {
         let text = Text::open(path)?.into_string(LONGEST_FILE)?;
-        let source = Source { path, text: &text };
+        let source = Source { path, line_ends: text.match_indices('\n').map(|(at, _)| at).collect() };
         let document = DeTable::parse(&text)
             .map_err(|error| source.error(error.span().unwrap_or_default().start, error.message()))?;
         let mut title = Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
@@ -107,14 +112,17 @@ impl Config {
         if experiments.is_empty() {
             return Err(InputError::new(path, "there is no [[job]] in it").into());
         }
-        Ok(Self { title, experiments })
+        Ok(Self { title, path: path.to_owned(), experiments })
     }
 }
 
 impl Source<'_> {
     fn error(&self, offset: usize, cause: impl ToString) -> Error {
-        let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u64;
-        InputError { line: Some(line), ..InputError::new(self.path, cause) }.into()
+        InputError { line: Some(self.line(offset)), ..InputError::new(self.path, cause) }.into()
+    }
+
+    fn line(&self, offset: usize) -> u64 {
+        1 + self.line_ends.partition_point(|&end| end < offset) as u64
     }
 
     fn entries(&self, table: &Spanned<DeValue>, is_default: bool) -> Result<Vec<Entry>, Error> {
@@ -152,6 +160,9 @@ impl Source<'_> {
         let mut take = |name: &str| {
             entries.iter().position(|entry| entry.name == name).map(|index| entries.remove(index))
         };
+        let expected = take("expected")
+            .map(|entry| Expected::read(&entry.value).map_err(|cause| self.error(entry.offset, cause)))
+            .transpose()?;
         let mut text = |name: &str| {
             take(name).map(|entry| {
                 (entry.value.as_str().map_or(entry.value.to_string(), str::to_owned), entry.offset)
@@ -161,12 +172,6 @@ impl Source<'_> {
         let command = Command::named(&command, text("kind").unzip().0.as_deref())
             .map_err(|error| self.error(at, error))?;
         let name = text("name").map_or(command.words().join(" "), |(name, _)| name);
-        let expected = match text("expected") {
-            Some((value, at)) if !is_decimal(&value) => {
-                return Err(self.error(at, format!("expected must be one number, and it is {value}")));
-            }
-            expected => expected.unzip().0,
-        };
         let repeats = match text("repeats") {
             Some((count, at)) => count
                 .parse::<std::num::NonZeroU32>()
@@ -209,6 +214,7 @@ impl Source<'_> {
                     swept: swept.clone(),
                     repeat,
                     expected: expected.clone(),
+                    line: self.line(offset),
                     job,
                 });
             }
@@ -227,10 +233,6 @@ impl Entry {
     }
 }
 
-fn is_decimal(text: &str) -> bool {
-    text.parse::<f64>().is_ok() && text.bytes().any(|byte| byte.is_ascii_digit())
-}
-
 fn json(value: &DeValue) -> Option<Value> {
     Some(match value {
         DeValue::String(text) => text.as_ref().into(),
@@ -246,6 +248,10 @@ fn json(value: &DeValue) -> Option<Value> {
             .filter(|float: &f64| float.is_normal())
             .map_or(number.as_str().into(), Value::from),
         DeValue::Array(items) => items.iter().map(|item| json(item.get_ref())).collect::<Option<_>>()?,
-        DeValue::Datetime(_) | DeValue::Table(_) => return None,
+        DeValue::Table(table) => table
+            .iter()
+            .map(|(key, item)| Some((key.get_ref().to_string(), json(item.get_ref())?)))
+            .collect::<Option<_>>()?,
+        DeValue::Datetime(_) => return None,
     })
 }

@@ -1,0 +1,86 @@
+//! Known answers, and whether intervals keep their promise.
+
+use montecount_blocks::Wide;
+use serde_json::Value;
+
+use crate::summary::{rows, text};
+use crate::{Report, rounded};
+
+/// Known answers are typed to a limited number of digits.
+const ROUNDING: f64 = 1e-9;
+/// The level of the test that misses are no more frequent than δ.
+const LEVEL: f64 = 1e-4;
+
+/// What a job should give.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expected {
+    /// Its value, as a decimal.
+    Value(String),
+    /// The scores or marginals of some nodes. An edge is named by its two ends, with a space between.
+    Scores(Vec<(String, f64)>),
+}
+
+impl Expected {
+    pub(super) fn read(value: &Value) -> Result<Self, String> {
+        let known = match value {
+            Value::Object(scores) => scores
+                .iter()
+                .map(|(node, score)| Some((node.clone(), score.as_f64()?)))
+                .collect::<Option<_>>()
+                .map(Self::Scores),
+            _ => Some(text(value)).filter(|decimal| decimal.parse::<Wide>().is_ok()).map(Self::Value),
+        };
+        known.ok_or(format!(
+            "expected must be one number, or a table of nodes and their scores, and it is {value}"
+        ))
+    }
+
+    /// Whether the report's intervals hold it. An end that is unknown rules nothing out.
+    pub fn is_held_by(&self, report: &Report) -> bool {
+        let field = |key: &str| report.result.get(key).unwrap_or(&Value::Null);
+        match self {
+            Self::Value(decimal) => {
+                let (truth, end) = (decimal.parse::<Wide>().unwrap_or_default(), |key| {
+                    field(key).as_str()?.parse::<Wide>().ok()
+                });
+                let slack = truth.max(-truth) * ROUNDING;
+                end("lower").is_none_or(|lower| lower <= truth + slack)
+                    && end("upper").is_none_or(|upper| truth - slack <= upper)
+            }
+            Self::Scores(scores) => scores.iter().all(|(node, truth)| {
+                let name = |row: &Value| {
+                    row.get("node")
+                        .map_or_else(|| format!("{} {}", text(&row["from"]), text(&row["to"])), text)
+                };
+                let slack = ROUNDING + field("error_bound").as_f64().unwrap_or_default();
+                rows(field("scores"))
+                    .chain(rows(field("marginals")))
+                    .find(|row| name(row) == *node)
+                    .is_some_and(|row| {
+                        let end =
+                            |key: &str| row.get(key).unwrap_or(&row["score"]).as_f64().unwrap_or(f64::NAN);
+                        (end("lower") - slack..=end("upper") + slack).contains(truth)
+                    })
+            }),
+        }
+    }
+
+    /// A few characters for a table.
+    pub(super) fn short(&self, digits: usize) -> String {
+        match self {
+            Self::Value(decimal) if decimal.len() <= 12 => decimal.clone(),
+            Self::Value(decimal) => rounded(decimal, digits),
+            Self::Scores(scores) => format!("{} scores", scores.len()),
+        }
+    }
+}
+
+/// Whether a one-sided binomial test rejects that a run misses with probability `delta` at most.
+pub(super) fn are_too_many(misses: usize, runs: usize, delta: f64) -> bool {
+    let ln_factorial = |n: usize| libm::lgamma(n as f64 + 1.0);
+    let chance = |k: usize| {
+        let ways = ln_factorial(runs) - ln_factorial(k) - ln_factorial(runs - k);
+        libm::exp(ways + k as f64 * libm::log(delta) + (runs - k) as f64 * libm::log1p(-delta))
+    };
+    (misses..=runs).map(chance).sum::<f64>() < LEVEL
+}

@@ -1,0 +1,192 @@
+//! Runs the jobs of a config, and gathers their reports.
+
+mod config;
+mod expected;
+mod page;
+mod points;
+mod table;
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub use config::{Config, Experiment};
+pub use expected::Expected;
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::checkpoint::SAMPLER;
+use crate::engine::StopPoint;
+use crate::output::canonical;
+use crate::run::run_until;
+use crate::{Context, Error, Job, OutputFile, Report, Status};
+
+const CSV: &str = "results.csv";
+const PAGE: &str = "report.html";
+
+/// What came of one experiment.
+#[derive(Debug)]
+struct Run {
+    experiment: Experiment,
+    outcome: Result<Report, Error>,
+    /// Where its report is, within the folder of the results.
+    file: Option<String>,
+}
+
+/// What came of a config. It is shown as a table, with a row for all the repeats of an experiment.
+#[derive(Debug)]
+pub struct Results {
+    title: String,
+    runs: Vec<Run>,
+}
+
+impl Config {
+    /// Checks every input and every place to write, and then has `run` run each job. One that fails does not stop
+    /// the others. `defaults` are options for the jobs that do not set them.
+    ///
+    /// `folder` gets the reports, a table, a page, and checkpoints from which running again goes on.
+    pub fn run(
+        mut self,
+        defaults: &[(&str, Value)],
+        folder: Option<&Path>,
+        mut run: impl FnMut(&Job) -> Result<Report, Error>,
+    ) -> Result<Results, Error> {
+        let own_threads: Vec<_> =
+            self.experiments.iter().map(|experiment| experiment.job.options.threads).collect();
+        for Experiment { job, repeat, .. } in &mut self.experiments {
+            let mut given = Job::new(job.command, &job.input);
+            defaults.iter().try_for_each(|(name, value)| given.set(name, value))?;
+            job.options.threads = job.options.threads.or(given.options.threads);
+            job.options.seed = job.options.seed.or(given.options.seed.map(|seed| seed.wrapping_add(*repeat)));
+        }
+        let digests = self.check()?;
+        folder.map(prepare_folder).transpose()?;
+
+        let (mut results, mut twins) = (Results { title: self.title, runs: Vec::new() }, HashMap::new());
+        for (index, ((mut experiment, digest), threads)) in
+            self.experiments.into_iter().zip(digests).zip(own_threads).enumerate()
+        {
+            // A run is known by what it is, not by its place, so an edited config keeps the runs that it still has.
+            let job = &mut experiment.job;
+            let what = serde_json::to_string(&(
+                SAMPLER,
+                job.identity(),
+                digest,
+                job.options.seed,
+                threads,
+                experiment.repeat,
+            ))
+            .expect("plain data");
+            let twin = twins.entry(xxh3_64(what.as_bytes())).and_modify(|count| *count += 1).or_insert(0);
+            let name = format!(
+                "{}-{:016x}",
+                job.command.words().join("-"),
+                xxh3_64(format!("{what}{twin}").as_bytes())
+            );
+            if let Some(folder) = folder {
+                job.options.profile = Some(true);
+                job.options.checkpoint.get_or_insert_with(|| {
+                    folder.join("checkpoints").join(&name).to_string_lossy().into_owned()
+                });
+            }
+            let mut done = Run { outcome: run(job), experiment, file: None };
+            if let (Some(folder), Ok(report)) = (folder, &done.outcome) {
+                let file = format!("reports/{:03}-{name}.json", index + 1);
+                match OutputFile::write_with(&folder.join(&file), |out| {
+                    writeln!(out, "{:#}", report.clone().into_json())
+                }) {
+                    Ok(()) => done.file = Some(file),
+                    Err(error) => done.outcome = Err(error),
+                }
+            }
+            let interrupted = done.outcome.as_ref().is_ok_and(|report| report.status == Status::Interrupted);
+            results.runs.push(done);
+            if interrupted {
+                break;
+            }
+        }
+        Ok(results)
+    }
+
+    /// Takes each job as far as its first round, and returns the digest of its input.
+    fn check(&self) -> Result<Vec<Option<Value>>, Error> {
+        let sources: HashSet<&str> = self
+            .experiments
+            .iter()
+            .filter_map(|experiment| experiment.job.source())
+            .chain([self.path.as_str()])
+            .collect();
+        let (mut taken, mut checked): (HashSet<PathBuf>, _) =
+            (sources.into_iter().map(canonical).collect(), HashMap::new());
+        let mut check = |job: &Job| {
+            if job.source() == Some("-") {
+                return Err(Error::Invalid("a config cannot read standard input; give a file".into()));
+            }
+            for path in job.written() {
+                OutputFile::create(Path::new(path))?;
+                if !taken.insert(canonical(path)) {
+                    return Err(Error::Invalid(format!(
+                        "{path} is an input, or another run writes it too; give each its own file"
+                    )));
+                }
+            }
+            job.validate()?;
+            let mut first = job.clone();
+            let options = &mut first.options;
+            (options.seed, options.threads, options.epsilon, options.checkpoint, options.dry_run) =
+                (Some(0), None, None, None, None);
+            let key = Value::from(first.to_table()).to_string();
+            if !checked.contains_key(&key) {
+                let report = run_until(&first, Context::default(), Some(StopPoint::default()))?;
+                checked.insert(key.clone(), report.job.get("input_digest").cloned());
+            }
+            Ok(checked[&key].clone())
+        };
+        let located = |experiment: &Experiment, error: Error| {
+            Error::Invalid(format!("{}, line {}: {error}", self.path, experiment.line))
+        };
+        self.experiments
+            .iter()
+            .map(|experiment| check(&experiment.job).map_err(|error| located(experiment, error)))
+            .collect()
+    }
+}
+
+fn prepare_folder(folder: &Path) -> Result<(), Error> {
+    for part in ["reports", "checkpoints"] {
+        fs::create_dir_all(folder.join(part))
+            .map_err(|error| Error::Invalid(format!("{} cannot be written: {error}", folder.display())))?;
+    }
+    [CSV, PAGE].into_iter().try_for_each(|file| OutputFile::create(&folder.join(file)).map(drop))
+}
+
+impl Results {
+    /// Writes the table and the page into the folder that the config was run with, and returns the page's path.
+    pub fn write(&self, folder: &Path) -> Result<PathBuf, Error> {
+        OutputFile::write_with(&folder.join(CSV), |out| table::write_csv(&self.runs, out))?;
+        OutputFile::write_with(&folder.join(PAGE), |out| {
+            out.write_all(page::html(&self.title, &self.runs).as_bytes())
+        })?;
+        Ok(folder.join(PAGE))
+    }
+
+    /// Each job that gave no report, by name, and why.
+    pub fn errors(&self) -> impl Iterator<Item = (&str, &Error)> {
+        self.runs.iter().filter_map(|run| Some((run.experiment.name.as_str(), run.outcome.as_ref().err()?)))
+    }
+
+    /// The gravest exit code of any job. Intervals that miss their known answer significantly often count as 1.
+    pub fn exit_code(&self) -> u8 {
+        let codes = self.runs.iter().map(|run| {
+            run.outcome.as_ref().map_or_else(Error::exit_code, |report| report.status.exit_code())
+        });
+        let codes: HashSet<u8> =
+            codes.chain(points::of(&self.runs).any(|point| point.misses_too_often()).then_some(1)).collect();
+        [130, 1, 2, 3].into_iter().find(|code| codes.contains(code)).unwrap_or(0)
+    }
+
+    /// The reports, in order.
+    pub fn into_reports(self) -> impl Iterator<Item = Report> {
+        self.runs.into_iter().filter_map(|run| run.outcome.ok())
+    }
+}
