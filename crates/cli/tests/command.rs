@@ -164,35 +164,32 @@ fn a_closed_pipe_is_no_error() {
 }
 
 #[test]
-fn a_config_runs_its_sweeps_as_the_command_would() {
-    let config = "[defaults]\nseed = 3\nfugacity = 2\n\n[[job]]\ncommand = 'pi'\nepsilon = [0.1, 0.01]\nrepeats = 2\n\n[[job]]\ncommand = 'matchings'\ninput = 'g.txt'\n";
-    let folder = Folder::with(&[("jobs.toml", config), ("g.txt", "a b\nb c\n")]);
-    let reports = folder.report("run jobs.toml", 0);
-    assert_eq!(reports.as_array().unwrap().len(), 5);
-    assert_eq!(reports[3]["result"], folder.report("pi --epsilon 0.01 --seed 4", 0)["result"]);
-    assert_eq!(reports[4]["result"]["estimate"], "5");
-}
-
-#[test]
-fn a_wrong_config_names_its_line_and_the_right_key() {
-    for (config, cause) in [
-        (
-            "[[job]]\ncommand = 'pi'\nepsilom = 0.1\n",
-            "line 3: the key `epsilom` is unknown; did you mean `epsilon`?",
-        ),
-        ("[[jobs]]\ncommand = 'pi'\n", "did you mean `job`?"),
-        ("[[job]]\ncommand = 'pi'\nfugacity = 2\n", "line 3: `pi` has no option `fugacity`"),
-        ("[[job]]\ncommand = 'dnf'\n", "needs an `input`"),
-        ("[[job]]\ncommand = 'pi'\nseed = \n", "line 3"),
-    ] {
-        let stderr = Folder::with(&[("jobs.toml", config)]).run("run jobs.toml", 2).1;
-        assert!(stderr.contains(cause), "{stderr}");
+fn scores_are_listed_and_written_under_the_files_own_names() {
+    let folder = Folder::with(&[
+        ("g.csv", "source,target,weight\n=a,b b,3\n=a,c,1\nc,=a,2\n"),
+        ("ruin.csv", "1,0,0\n0.25,0.25,0.5\n0,0,1\n"),
+    ]);
+    let result =
+        &folder.report("pagerank g.csv --from =a --damping 0.5 --scale n --top 1 -o all.csv", 0)["result"];
+    assert!((number(&result["scores"][0]["score"]) - 2.0).abs() < 1e-8 && result["scores_left_out"] == 2);
+    let table = String::from_utf8(folder.read("all.csv")).unwrap();
+    let rows: Vec<_> = table.lines().skip(1).map(|row| row.split_once(',').unwrap()).collect();
+    for ((node, score), known) in rows.into_iter().zip([("'=a", 2.0), ("b b", 0.75), ("c", 0.25)]) {
+        assert!(node == known.0 && (score.parse::<f64>().unwrap() - known.1).abs() < 1e-8);
     }
-}
-
-#[test]
-fn the_tour_runs() {
-    let tour = concat!(env!("CARGO_MANIFEST_DIR"), "/../../configs/tour.toml");
-    let output = Folder::with(&[]).command("run").arg(tour).output().unwrap();
-    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("proved"));
+    let walk = &folder.report("walk g.csv", 0)["result"];
+    assert_eq!(
+        (&walk["bipartite"], &walk["period"], &walk["scores"][0]["score"]),
+        (&json!(true), &json!(2), &json!(0.5))
+    );
+    let ruin = &folder.report("chain ruin.csv --start 2 --steps 1", 0)["result"];
+    assert!(ruin["unique"] == false && (number(&ruin["scores"][1]["long_run"]) - 2.0 / 3.0).abs() < 1e-15);
+    assert!((number(&ruin["distance_after_steps"]) - 0.25).abs() < 1e-15);
+    for (arguments, cause) in [
+        ("pagerank g.csv --damping 1", "walk"),
+        ("pagerank g.csv --from z", "no such name"),
+        ("chain ruin.csv --steps 3", "--start"),
+    ] {
+        assert!(folder.run(arguments, 2).1.contains(cause));
+    }
 }

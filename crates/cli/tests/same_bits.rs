@@ -2,21 +2,13 @@
 
 mod common;
 
-use common::Folder;
+use common::{FILES, Folder, pinned_jobs};
 use serde_json::Value;
 
-const FILES: &[(&str, &str)] = &[
-    ("weighted.dnf", "p dnf 6 4\nw 1 1e-3\nw 2 0.3\nw 5 9/10\n1 2 0\n1 -3 4 0\n-2 5 6 0\n-5 4 0\n"),
-    ("ring.txt", "#####\n#####\n##.##\n#####\n#####\n"),
-];
-
-/// Each line of the table is a job, and the start of its estimate or of its samples' digest at seed 7.
-/// A change to one of those needs an entry in the changelog.
 #[test]
 fn threads_and_instruction_sets_change_nothing() {
     let folder = Folder::with(FILES);
-    for line in include_str!("seed_7.txt").lines() {
-        let (job, known) = line.split_once(" => ").unwrap();
+    for (job, known) in pinned_jobs() {
         let result = |threads: u32, simd: &str| {
             let output = folder
                 .command(&format!("{job} --seed 7 --json --threads {threads}"))
@@ -29,8 +21,7 @@ fn threads_and_instruction_sets_change_nothing() {
             report["result"].take()
         };
         let first = result(1, "best");
-        let answer =
-            first.get("samples_digest").or(first.get("estimate")).unwrap_or(&first["scores"][0]["score"]);
+        let answer = first.get("samples_digest").or(first.get("scores_digest")).unwrap_or(&first["estimate"]);
         assert!(answer.to_string().trim_start_matches('"').starts_with(known), "{job} => {answer}");
         for (threads, simd) in [(2, "best"), (3, "portable"), (16, "best")] {
             assert_eq!(result(threads, simd), first, "{job} on {threads} threads, {simd}");

@@ -3,7 +3,8 @@ use montecount_blocks::Wide;
 use crate::{Estimate, Shortfall};
 
 /// A mean that this much counted work cannot tell from 0 would need hundreds of times more for its ε.
-const WORK_TO_LEAVE_ZERO: f64 = 1e9;
+/// One that cannot change its sign, as of a rare event, gets the second amount.
+const WORK_TO_LEAVE_ZERO: [f64; 2] = [1e9, 3e10];
 
 /// How the number of trials is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +71,7 @@ impl Goal {
         Ok(Self { absolute_error: error, ..self })
     }
 
-    /// Gives up on a mean after this many trials. An indicator that never succeeds would otherwise never end.
+    /// Gives up on a mean after this many trials.
     pub fn with_trial_limit(self, most_trials: u64) -> Self {
         Self { most_trials: most_trials.min(self.most_trials), ..self }
     }
@@ -107,11 +108,13 @@ impl Goal {
         ))
     }
 
-    /// Why to give up, if after all this `work` the interval still has 0 inside it.
+    /// Why to give up, if after all this `work` the interval still holds 0.
     pub(crate) fn stuck_at_zero(&self, answer: &Estimate, work: f64) -> Option<Shortfall> {
-        let straddles = answer.lower < Some(Wide::ZERO) && answer.upper > Some(Wide::ZERO);
+        let zero = Some(Wide::ZERO);
+        let straddles = answer.lower < zero && answer.upper > zero;
+        let touches = answer.lower <= zero && answer.upper >= zero;
         let reason = "the answer is 0, or too near it for a relative error; give --abs-error";
-        (straddles && self.absolute_error == 0.0 && work > WORK_TO_LEAVE_ZERO)
+        (touches && self.absolute_error == 0.0 && work > WORK_TO_LEAVE_ZERO[usize::from(!straddles)])
             .then(|| Shortfall::OutOfReach(reason.into()))
     }
 

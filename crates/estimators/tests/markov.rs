@@ -5,7 +5,7 @@ mod common;
 use common::assert_few_misses;
 use montecount_blocks::Serial;
 use montecount_estimators::markov::pagerank::Surfer;
-use montecount_estimators::markov::{Chain, Scores, Shape, after_steps};
+use montecount_estimators::markov::{Chain, Scores, Shape};
 use montecount_estimators::{ChainOptions, Goal, Guarantee};
 use montecount_problems::graph::{Direction, EdgeList, Network, Orientation, ReadOptions};
 use montecount_problems::matrix::{self, Transitions};
@@ -114,18 +114,17 @@ fn random_chains_match_a_dense_solve() {
             (0..states * states).map(|pair| (pair / states, pair % states)).all(balanced)
         );
         let start = stream.below(states as u64) as usize;
-        let absorption = chain.absorption(executor, start as u32).unwrap();
-        let long_run: Vec<f64> = (0..states)
-            .map(|state| scores[state] * absorption[chain.classes.class_of(state as u32)])
-            .collect();
+        let long_run = chain.long_run(executor, start as u32, &scores).unwrap();
         assert!(l1(&long_run, &limits[start]) < 1e-10, "case {case}");
 
         let (mut at, mut returns) = (vec![rows[start].clone()], Vec::new());
         for steps in 1..=3 * states as u32 {
             assert!(
                 steps > 40
-                    || l1(&after_steps(executor, &transitions, start as u32, steps.into()).unwrap(), &at[0])
-                        < 1e-12
+                    || l1(
+                        &chain.after_steps(executor, start as u32, steps.into(), &long_run).unwrap(),
+                        &at[0]
+                    ) < 1e-12
             );
             returns.extend((at[0][start] > 0.0).then_some(steps));
             at = product(&at, &rows);
@@ -155,7 +154,15 @@ fn tiny_chances_and_long_runs_stay_accurate() {
     let leaky = Transitions::from_rows(rows);
     let scores = Chain::new(&leaky).stationary(executor, None).values;
     assert!(l1(&scores, &[3.0, 3.0, 3.0, 1.0, 1.0, 1.0].map(|share| share / 12.0)) < 1e-15);
-    assert!((after_steps(executor, &leaky, 0, 3_000_000_000_001).unwrap()[1] - 1.0).abs() < 1e-15);
+    assert!(
+        (Chain::new(&leaky).after_steps(executor, 0, 3_000_000_000_001, &scores).unwrap()[1] - 1.0).abs()
+            < 1e-15
+    );
+    // A leak that rounding hides at each single step.
+    let drain =
+        Transitions::from_rows([vec![(1, 0.5), (2, 0.5)], vec![(1, 1.0), (2, 1e-17)], vec![(2, 1.0)]]);
+    let after = Chain::new(&drain).after_steps(executor, 0, 10u64.pow(18), &[0.0, 0.0, 1.0]).unwrap();
+    assert!((after[1] / (0.5 * (-10f64).exp()) - 1.0).abs() < 1e-9);
 
     // Two mirrored wells, 1e-1000 apart, that are not reversible: each step down is a jump to the bottom.
     let well = |state: u32| match state {

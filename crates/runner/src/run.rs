@@ -25,7 +25,7 @@ pub struct Context<'a> {
     pub text: Option<&'a mut dyn Write>,
     /// Where to leave all scores, and samples that go to no file.
     pub arrays: Option<&'a mut Arrays>,
-    /// Other processes to share the work with. They read the input themselves.
+    /// Other processes to share the work with. They read the input themselves. Not used with `arrays`.
     pub ranks: Option<&'a Ranks>,
 }
 
@@ -38,6 +38,7 @@ pub fn run(job: &Job, context: Context) -> Result<Report, Error> {
 pub(crate) fn run_until(job: &Job, mut context: Context, stop: Option<StopPoint>) -> Result<Report, Error> {
     job.validate()?;
     job.check_paths()?;
+    context.ranks.take_if(|_| context.arrays.is_some());
     let (mut job, goal) = (job.clone(), job.goal()?);
     (job.options.epsilon, job.options.delta) = (Some(goal.epsilon()), Some(goal.delta()));
     let (dry_run, profiled) = (job.options.dry_run == Some(true), job.options.profile.take() == Some(true));

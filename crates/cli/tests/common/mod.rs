@@ -6,6 +6,18 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
+/// The files that the jobs of [`pinned_jobs`] read.
+pub const FILES: &[(&str, &str)] = &[
+    ("weighted.dnf", "p dnf 6 4\nw 1 1e-3\nw 2 0.3\nw 5 9/10\n1 2 0\n1 -3 4 0\n-2 5 6 0\n-5 4 0\n"),
+    ("ring.txt", "#####\n#####\n##.##\n#####\n#####\n"),
+];
+
+/// A job of each kind, and the start of its estimate or of its digest at seed 7. A change to one of those needs an
+/// entry in the changelog, and a higher `SAMPLER` for checkpoints.
+pub fn pinned_jobs() -> impl Iterator<Item = (&'static str, &'static str)> {
+    include_str!("../seed_7.txt").lines().map(|line| line.split_once(" => ").unwrap())
+}
+
 pub struct Folder(pub tempfile::TempDir);
 
 impl Folder {
@@ -33,6 +45,23 @@ impl Folder {
     #[track_caller]
     pub fn report(&self, arguments: &str, code: i32) -> Value {
         serde_json::from_str(&self.run(&format!("{arguments} --json"), code).0).unwrap()
+    }
+
+    pub fn path(&self, name: &str) -> std::path::PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// Waits until a file has more than `bytes`.
+    pub fn wait_for(&self, name: &str, bytes: u64) {
+        let began = std::time::Instant::now();
+        while !fs::metadata(self.path(name)).is_ok_and(|facts| facts.len() > bytes) {
+            assert!(began.elapsed().as_secs() < 120, "{name} does not grow");
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {

@@ -62,7 +62,8 @@ pub(super) fn estimate(
     let start_work = (TRIES * (60 * rounded.slacks.dimension + 4 * rounded.slacks.rows.items().len())) as f64;
     let (mut spread, mut weights, mut ln_unit) =
         (Spread::new("gaussian-cooling", goal), Moments::default(), None);
-    let mut groups = FEWEST_GROUPS.max(replicas.unwrap_or(0).div_ceil(REPLICAS as u64));
+    let fewest = FEWEST_GROUPS.max(replicas.unwrap_or(0).div_ceil(REPLICAS as u64));
+    let mut groups = fewest;
     loop {
         let work = start_work + steps as f64 * cooling.walker.work();
         let count = groups.min(longest_round(work, spread.count() / REPLICAS as u64).max(16));
@@ -104,14 +105,16 @@ pub(super) fn estimate(
                 "the replicas' products vary too much to be averaged".into(),
             )));
         } else if !is_tame {
-            (steps, spread, weights, ln_unit) =
-                (4 * steps, Spread::new("gaussian-cooling", goal), Moments::default(), None);
+            (groups, steps, spread, weights, ln_unit) =
+                (fewest, 4 * steps, Spread::new("gaussian-cooling", goal), Moments::default(), None);
         } else if spread.answer().shortfall.is_none() && count == groups {
             return Ok(spread.answer());
         } else if let Some(answer) = spread.stuck_at_zero(work / REPLICAS as f64) {
             return Ok(answer);
         } else {
             groups = spread.more_needed().div_ceil(REPLICAS as u64).max(groups - count).max(2);
+            // There are few groups, and an odd one out would leave every other thread idle.
+            groups = groups.next_multiple_of(2);
         }
     }
 }

@@ -17,8 +17,8 @@ use crate::estimate::allow_for_rounding;
 use crate::mean::{Mean, Trials};
 use crate::{Estimate, Goal, Plan, Shortfall};
 
-/// The work that `auto` always spends on trying for an exact answer, and the most that it ever does.
-const EXACT_WORK: [f64; 2] = [3e4, 2e9];
+/// The work that `auto` spends on trying for an exact answer: always, as a quarter of sampling's, and at most.
+const EXACT_WORK: [f64; 3] = [3e4, 3e6, 2e9];
 /// How many satisfied terms a Karp–Luby trial looks for, where one is not enough to keep the variance down.
 const DEEP: u8 = 16;
 const GROUPING_WORK_A_LITERAL: f64 = 60.0;
@@ -78,7 +78,8 @@ pub fn count(executor: &mut impl Executor, formula: Formula, method: Method, goa
         candidates.push(candidate(&terms, Some(groups), 1));
         work = race(executor, &mut candidates, goal);
     }
-    let budget = (work / 4.0).clamp(EXACT_WORK[0], EXACT_WORK[1]);
+    // The search is serial and sampling is not, so its share of a long job must fall.
+    let budget = (work / 4.0).min((work * EXACT_WORK[1] / 4.0).sqrt()).clamp(EXACT_WORK[0], EXACT_WORK[2]);
     let exact = (method == Method::Auto).then(|| exact::count(&terms, budget, &mut || executor.cancelled()));
     exact.flatten().unwrap_or_else(|| candidates[0].estimate(executor, goal, Wide::ZERO))
 }

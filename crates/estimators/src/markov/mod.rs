@@ -13,7 +13,7 @@ mod visits;
 pub use classes::{Class, Classes, Shape};
 use montecount_blocks::{Executor, Wide};
 use montecount_problems::matrix::Transitions;
-pub use steps::{after_steps, distance};
+pub use steps::distance;
 
 use crate::sample::ChainRun;
 use crate::{ChainOptions, Goal, Guarantee, Shortfall};
@@ -134,8 +134,33 @@ impl<'a> Chain<'a> {
         simulation::run(executor, self, goal, options)
     }
 
+    /// Each state's share of the time in the long run after `start`, given the `stationary` scores.
+    pub fn long_run(
+        &self,
+        executor: &mut impl Executor,
+        start: u32,
+        stationary: &[f64],
+    ) -> Result<Vec<f64>, Shortfall> {
+        let absorption = self.absorption(executor, start)?;
+        Ok((0..)
+            .zip(stationary)
+            .map(|(state, score)| score * absorption[self.classes.class_of(state)])
+            .collect())
+    }
+
+    /// The distribution `steps` steps after `start`. Stepping ends early once it has settled into `long_run`.
+    pub fn after_steps(
+        &self,
+        executor: &mut impl Executor,
+        start: u32,
+        steps: u64,
+        long_run: &[f64],
+    ) -> Result<Vec<f64>, Shortfall> {
+        steps::after_steps(executor, self, start, steps, long_run)
+    }
+
     /// For each class, the probability that the chain ends up in it from `start`.
-    pub fn absorption(&self, executor: &mut impl Executor, start: u32) -> Result<Vec<f64>, Shortfall> {
+    fn absorption(&self, executor: &mut impl Executor, start: u32) -> Result<Vec<f64>, Shortfall> {
         let (classes, mut chances) = (&self.classes, vec![0.0; self.classes.list().len()]);
         let closed = |state: u32| classes.list()[classes.class_of(state)].period.is_some();
         if closed(start) || classes.closed().count() == 1 {

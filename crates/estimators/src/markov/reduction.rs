@@ -51,7 +51,11 @@ pub(super) fn solve(executor: &mut impl Executor, chain: &Transitions) -> Result
     );
     let weights = match reduce::<f64>(executor, &chain, dense)? {
         Some((weights, least_flow)) if least_flow > LEAST_FLOW.into() => weights,
-        _ => reduce::<Wide>(executor, &chain, dense)?.expect("wide numbers do not underflow").0,
+        _ => {
+            reduce::<Wide>(executor, &chain, dense)?
+                .ok_or(Shortfall::OutOfReach("some step has a chance of 0".into()))?
+                .0
+        }
     };
     Ok(places.into_iter().map(|place| weights[place as usize]).collect())
 }

@@ -5,19 +5,24 @@ use montecount_problems::matrix::Transitions;
 use montecount_rng_streams::simd::vectorized;
 use rayon::prelude::*;
 
+use super::Chain;
 use crate::Shortfall;
 
 /// Larger matrices are never squared.
 const MOST_DENSE_STATES: usize = 8000;
 
-/// The distribution of the chain `steps` steps after `start`.
-pub fn after_steps(
+/// Rounding may swallow 2⁻⁵³ of the mass at each step. Over this many steps that is no matter.
+const FEW_STEPS: u64 = 100_000;
+
+pub(super) fn after_steps(
     executor: &mut impl Executor,
-    chain: &Transitions,
+    whole: &Chain,
     start: u32,
-    steps: u64,
+    mut steps: u64,
+    long_run: &[f64],
 ) -> Result<Vec<f64>, Shortfall> {
-    let (states, arcs) = (chain.states(), chain.chances().len());
+    let (chain, states, arcs) =
+        (whole.transitions, whole.transitions.states(), whole.transitions.chances().len());
     let mut now = vec![0.0; states];
     now[start as usize] = 1.0;
     // Most chains settle long before squaring would pay.
@@ -25,14 +30,22 @@ pub fn after_steps(
     let affordable =
         if states <= MOST_DENSE_STATES { (squaring / (states + arcs) as f64) as u64 } else { steps };
     let (mut next, mut marked, mut done) = (now.clone(), (0, now.clone()), 0);
-    let mut steps = steps;
     while done < steps.min(affordable) {
         chain.step(&now, &mut next);
         std::mem::swap(&mut now, &mut next);
         done += 1;
         if now == marked.1 {
-            // It has come round to the same bits, and will do so again and again.
-            steps = done + (steps - done) % (done - marked.0);
+            // It has come round to the same bits. That is a true cycle, or a leak too small to see.
+            let length = done - marked.0;
+            if steps - done <= FEW_STEPS || has_settled(whole, &now, length, long_run) {
+                steps = done + (steps - done) % length;
+            } else if states <= MOST_DENSE_STATES {
+                break;
+            } else {
+                return Err(Shortfall::OutOfReach(
+                    "rounding would hide how this chain drifts over so many --steps".into(),
+                ));
+            }
         } else if done.is_power_of_two() {
             marked = (done, now.clone());
         }
@@ -51,6 +64,25 @@ pub fn after_steps(
     }
     rescale(&mut now);
     Ok(now)
+}
+
+/// Whether `now` is the long run, or goes round it in step with the chain's own period, which divides `length`.
+fn has_settled(chain: &Chain, now: &[f64], length: u64, long_run: &[f64]) -> bool {
+    let mut periods = (0..)
+        .zip(long_run)
+        .filter(|&(_, &share)| share > 0.0)
+        .map(|(state, _)| chain.classes.list()[chain.classes.class_of(state)].period);
+    let period = periods
+        .next()
+        .flatten()
+        .filter(|&first| length.is_multiple_of(first.into()) && periods.all(|other| other == Some(first)));
+    let (mut mean, mut now, mut next) = (vec![0.0; now.len()], now.to_vec(), now.to_vec());
+    for _ in 0..period.unwrap_or(1) {
+        mean.iter_mut().zip(&now).for_each(|(mean, mass)| *mean += mass / f64::from(period.unwrap_or(1)));
+        chain.transitions.step(&now, &mut next);
+        std::mem::swap(&mut now, &mut next);
+    }
+    distance(&mean, long_run) < 1e-11
 }
 
 /// The total variation distance between two distributions.

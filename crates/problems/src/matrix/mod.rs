@@ -70,9 +70,7 @@ impl Transitions {
             let degree: f64 = weights.clone().sum();
             let stay = heads.is_empty().then_some(state as u32);
             targets.push(heads.iter().copied().chain(stay));
-            chances.extend(
-                weights.map(|weight| (weight / degree).max(f64::MIN_POSITIVE)).chain(stay.map(|_| 1.0)),
-            );
+            chances.extend(weights.map(|weight| weight / degree).chain(stay.map(|_| 1.0)));
             degrees.push(if stay.is_some() { 1.0 } else { degree });
         }
         Self { targets, chances, degrees: network.symmetric.then_some(degrees) }

@@ -53,8 +53,7 @@ impl Task<'_, '_, '_> {
         let sampled =
             sample(self.engine, Output { encode: self.encodes.then_some(&encode), sink }).map_err(failed())?;
         // A run that has nothing to show, or that will be resumed, leaves an older file alone.
-        let resumable = self.engine.checkpoint.is_some() && self.engine.stop_point().is_some();
-        if let Some(mut file) = file.filter(|_| sampled.samples > 0 && !resumable) {
+        if let Some(mut file) = file.filter(|_| sampled.samples > 0 && !self.engine.will_resume()) {
             file.rewrite_start(&columns.header(format, sampled.samples)).map_err(failed())?;
             file.finish()?;
         }

@@ -79,8 +79,8 @@ impl Task<'_, '_, '_> {
             self.job.output_path().unwrap_or(Path::new("standard output")).display().to_string(),
         );
         match (file, &mut self.text) {
-            // A run that has nothing to show leaves an older file alone.
-            _ if nodes == 0 || !self.writes => {}
+            // A run that has nothing to show, or that will be resumed, leaves an older file alone.
+            _ if nodes == 0 || !self.writes || self.engine.will_resume() => {}
             (Some(mut file), _) => {
                 write_csv(&mut file, names, &columns, &order).map_err(failed).and_then(|()| file.finish())?
             }

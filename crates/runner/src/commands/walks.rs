@@ -3,7 +3,7 @@
 use montecount_blocks::Executor;
 use montecount_estimators::Shortfall;
 use montecount_estimators::markov::pagerank::Surfer;
-use montecount_estimators::markov::{Chain, Scores, Shape, after_steps, distance};
+use montecount_estimators::markov::{Chain, Scores, Shape, distance};
 use montecount_problems::graph::{Direction, EdgeList, Names, Network, Orientation};
 use montecount_problems::matrix::{Transitions, check_rows};
 use serde_json::Value;
@@ -109,6 +109,12 @@ pub(super) fn stationary(task: &mut Task, file: EdgeList) -> Result<Table, Error
         check_rows(&network, &names).map_err(|cause| Error::Invalid(format!("{}: {cause}", job.input)))?;
     }
     let transitions = Transitions::new(&network);
+    if !network.symmetric && transitions.chances().contains(&0.0) {
+        return Err(Error::Invalid(format!(
+            "{}: some step has a chance below the limit of 1e-308",
+            job.input
+        )));
+    }
     drop(network);
     let chain = Chain::new(&transitions);
     result.extend(structure(&chain, &names));
@@ -139,14 +145,10 @@ fn from_start(
     start: u32,
     columns: &mut Columns,
 ) -> Result<Table, Shortfall> {
-    let absorption = chain.absorption(task.engine, start)?;
-    let limit: Vec<f64> = (0..)
-        .zip(&scores.values)
-        .map(|(state, score)| score * absorption[chain.classes.class_of(state)])
-        .collect();
+    let limit = chain.long_run(task.engine, start, &scores.values)?;
     let mut facts = Table::new();
     if let Some(steps) = task.job.options.steps {
-        let after = after_steps(task.engine, chain.transitions, start, steps)?;
+        let after = chain.after_steps(task.engine, start, steps, &limit)?;
         facts = table! { "distance_after_steps": distance(&after, &limit) };
         columns.numbers.push(("after_steps", after));
     }

@@ -125,6 +125,11 @@ impl<'a> Engine<'a> {
         self.stopped
     }
 
+    /// Whether it was stopped, and a checkpoint will take it further.
+    pub(crate) fn will_resume(&self) -> bool {
+        self.stopped.is_some() && self.checkpoint.is_some()
+    }
+
     pub(crate) fn was_interrupted(&self) -> bool {
         self.stopped.is_some() && self.halt.is_interrupted()
     }

@@ -100,8 +100,9 @@ impl Engine<'_> {
             |mut output: Vec<u8>| (output.capacity() > 0).then(|| (output.clear(), spare.push(output)));
 
         if let Some(ranks) = ranks.filter(|_| rank > 0) {
-            let ending =
-                crew.at_desk(scratch, run, |desk| ranks.serve(desk, |(_, done)| _ = recycle(done.output)));
+            let ending = crew.at_desk(scratch, run, |desk| {
+                ranks.serve(desk, crew.poll, |(_, done)| _ = recycle(done.output))
+            });
             drop(cells);
             let known = ending.and_then(|record| Some((restore(&record, &round, replicas)?, record.done)));
             self.stopped = known.as_ref().is_none_or(|known| known.1 < round.blocks).then(StopPoint::default);

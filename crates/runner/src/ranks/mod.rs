@@ -174,7 +174,12 @@ impl Ranks {
     }
 
     /// Runs the blocks that rank 0 deals, until it ends the round. `None` if it has ended the job instead.
-    pub(crate) fn serve<Y: Serialize>(&self, desk: &mut Desk<Y>, mut sent: impl FnMut(Y)) -> Option<Record> {
+    pub(crate) fn serve<Y: Serialize>(
+        &self,
+        desk: &mut Desk<Y>,
+        poll: &dyn Fn() -> bool,
+        mut sent: impl FnMut(Y),
+    ) -> Option<Record> {
         let mut finished = Vec::new();
         loop {
             self.fill_inbox();
@@ -192,6 +197,8 @@ impl Ranks {
             finished.extend(std::iter::from_fn(|| desk.collect(Duration::ZERO)));
             if finished.is_empty() {
                 finished.extend(desk.work());
+                // Only through this do the other threads hear of a halt.
+                poll();
                 std::thread::yield_now();
                 continue;
             }

@@ -26,7 +26,7 @@ pub(super) fn join() -> Option<Ranks> {
     // Ranks that are not bound share the machine. One that is has its cores to itself, each with up to two threads.
     let threads = if allowed >= cores { (allowed / neighbours).max(1) } else { allowed };
     let starved = allowed <= 2 && allowed * neighbours < cores;
-    let mut all = vec![0; 2 * world.size() as usize];
+    let mut all = vec![0u64; 2 * world.size() as usize];
     world.all_gather_into(&[threads as u64, starved.into()][..], &mut all[..]);
     let notice = all.chunks(2).position(|rank| rank[1] == 1).map(|rank| {
         format!("rank {rank} is bound to one core, and its machine has idle ones; give mpirun --bind-to none, or srun --cpus-per-task")
