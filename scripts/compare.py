@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times montecount beside its peers, in one run, and prints a Markdown table.
+"""Times montecount beside its peers and its other faces, in one run, and prints a Markdown table.
 
 Build with `cargo build --release` first. Peers are given by path, or imported from PyPI packages.
 """
@@ -9,10 +9,10 @@ import os
 import tempfile
 from pathlib import Path
 
-from peers import convex, dnf, pagerank, pi, sets
+from peers import convex, dnf, pagerank, pi, python, sets
 from peers.timing import DEFAULT_BINARY, Montecount
 
-COMPARISONS = {"dnf": dnf, "pi": pi, "sets": sets, "convex": convex, "pagerank": pagerank}
+COMPARISONS = {"dnf": dnf, "pi": pi, "sets": sets, "convex": convex, "pagerank": pagerank, "python": python}
 
 
 def main() -> None:

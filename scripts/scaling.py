@@ -63,6 +63,7 @@ def measure(command: list[str], repeats: int) -> list[object]:
         one["seconds"],
         *(one["seconds"] / sampling(best[way])["seconds"] for way in ("threads", "ranks")),
         *(f"{best[way]['seconds'] / best['plain']['seconds'] - 1:+.1%}" for way in ("threads", "saved")),
+        f"{best['saved']['checkpoint_seconds'] / best['saved']['seconds']:.2%}",
         f"{statistics.median(run['profile']['serial_share'] for run in runs['one']):.1%}",
         round(one["blocks"] / one["rounds"]),
         round(projected_gain(best["one"])),
@@ -71,12 +72,25 @@ def measure(command: list[str], repeats: int) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("config", type=Path, nargs="?", default=CONFIG, help="jobs without sweeps or input files")
+    parser.add_argument(
+        "config", type=Path, nargs="?", default=CONFIG, help="jobs without sweeps or input files"
+    )
     parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", default="", help="a part of the names of the jobs to run")
     options = parser.parse_args()
-    header("Job", "Sampling, s", "2 threads", "2 ranks", "Profile", "Checkpoint", "Serial", "Blocks a round", "64 cores, projected")
+    header(
+        "Job",
+        "Sampling, s",
+        "2 threads",
+        "2 ranks",
+        "Profile",
+        "Checkpoint",
+        "In saves",
+        "Serial",
+        "Blocks a round",
+        "64 cores, projected",
+    )
     for job in tomllib.loads(options.config.read_text())["job"]:
         if options.only in (name := job.get("name", job["command"])):
             row(name, *measure([str(options.binary.resolve()), *words(job)], options.repeats))

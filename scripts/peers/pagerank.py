@@ -13,9 +13,13 @@ ERROR = 1e-9
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--graph", default="gen:rmat:20,10", help="a gen: spec; the default has 10 million edges")
+    parser.add_argument(
+        "--graph", default="gen:rmat:20,10", help="a gen: spec; the default has 10 million edges"
+    )
     parser.add_argument("--threads", type=int, default=os.cpu_count())
-    parser.add_argument("--alone", action="store_true", help="leave the peers out, for graphs that take them long")
+    parser.add_argument(
+        "--alone", action="store_true", help="leave the peers out, for graphs that take them long"
+    )
 
 
 def plain_file(ours: Montecount, source: str, folder: Path) -> Path:
@@ -38,7 +42,9 @@ def networkit(path: Path, threads: int, truth: Any) -> tuple[float, float, float
     graph = nk.graphio.EdgeListReader(" ", 0, directed=True).read(str(path))
     read = time.perf_counter() - start
     for tolerance in (1e-7, 3e-8, 1e-8, 3e-9, 1e-9, 1e-10):
-        ranker = nk.centrality.PageRank(graph, 0.85, tolerance, False, nk.centrality.SinkHandling.DistributeSinks)
+        ranker = nk.centrality.PageRank(
+            graph, 0.85, tolerance, False, nk.centrality.SinkHandling.DistributeSinks
+        )
         ranker.norm = nk.centrality.Norm.L1_NORM
         solve, error = seconds(ranker.run), abs(truth - ranker.scores()).sum()
         if error <= ERROR:
@@ -73,7 +79,9 @@ def compare(ours: Montecount, options: argparse.Namespace, folder: Path) -> None
     path = ours.file(options.graph, folder) if options.alone else plain_file(ours, options.graph, folder)
     job = ["pagerank", path, "--threads", options.threads]
     report, whole = ours.report(*job, "--profile"), ours.seconds(*job)
-    solve = sum(phase["seconds"] for phase in report["run"]["profile"]["phases"] if phase["phase"] == "iterating")
+    solve = sum(
+        phase["seconds"] for phase in report["run"]["profile"]["phases"] if phase["phase"] == "iterating"
+    )
     edges = report["input"]["edges"]
     print(f"{edges:,} edges; {peak_bytes([ours.binary, *job]) / edges:.1f} bytes an edge at peak\n")
     header("Program", "File to answer, s", "Ratio", "Solve, s", "Ratio", "L1 error")

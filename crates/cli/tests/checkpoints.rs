@@ -17,10 +17,12 @@ const JOBS: [&str; 5] = [
     "sample polytope gen:simplex:6 -n 1000000 --thin 8 -o out.npy",
 ];
 
+/// Takes away the file that `job` has written, if any.
 fn output(folder: &Folder, job: &str) -> Vec<u8> {
-    job.split_once("-o ")
-        .map(|(_, file)| (folder.read(file), std::fs::remove_file(folder.path(file))).0)
-        .unwrap_or_default()
+    let Some((_, file)) = job.split_once("-o ") else { return Vec::new() };
+    let bytes = folder.read(file);
+    std::fs::remove_file(folder.path(file)).unwrap();
+    bytes
 }
 
 #[test]
@@ -88,7 +90,8 @@ fn a_torn_checkpoint_loses_only_its_tail() {
     for _ in 0..2 {
         folder.wait_for("saved", folder.read("saved").len() as u64);
     }
-    (child.kill().unwrap(), child.wait().unwrap());
+    child.kill().unwrap();
+    child.wait().unwrap();
     let whole = folder.read("saved");
     let mut flipped = whole.clone();
     *flipped.last_mut().unwrap() ^= 1;

@@ -91,6 +91,25 @@ fn an_error_on_one_rank_ends_all() {
 }
 
 #[test]
+fn replicas_are_gathered_for_a_checkpoint_and_dealt_out_again() {
+    let (folder, job) =
+        (Folder::with(&[]), "sample polytope gen:simplex:6 -n 1000000 --thin 8 --seed 3 -o out.npy");
+    let (unbroken, file) = (folder.report(job, 0), folder.read("out.npy"));
+    folder.write("out.npy", "");
+    let mut limit = common::number(&unbroken["run"]["seconds"]) / 4.0;
+    for ranks in [2, 3].into_iter().cycle() {
+        let ended = mpirun(&folder, ranks, &format!("{job} --checkpoint saved --time-limit {limit} --json"))
+            .output()
+            .unwrap();
+        let report: Value = serde_json::from_slice(&ended.stdout).unwrap();
+        if ended.status.success() {
+            return assert!(report["result"] == unbroken["result"] && folder.read("out.npy") == file);
+        }
+        limit *= 1.2;
+    }
+}
+
+#[test]
 fn a_lost_rank_leaves_a_usable_checkpoint() {
     let (folder, job) = (Folder::with(&[]), "pi --epsilon 2e-5 --seed 3");
     let launch =

@@ -150,7 +150,8 @@ fn tiny_chances_and_long_runs_stay_accurate() {
     let executor = &mut Serial::new(0);
     // Two cycles that leak into each other at rates of 1e-200 and 3e-200.
     let mut rows: Vec<_> = (0..6).map(|state| vec![(state / 3 * 3 + (state + 1) % 3, 1.0)]).collect();
-    (rows[0].push((3, 1e-200)), rows[4].push((1, 3e-200)));
+    rows[0].push((3, 1e-200));
+    rows[4].push((1, 3e-200));
     let leaky = Transitions::from_rows(rows);
     let scores = Chain::new(&leaky).stationary(executor, None).values;
     assert!(l1(&scores, &[3.0, 3.0, 3.0, 1.0, 1.0, 1.0].map(|share| share / 12.0)) < 1e-15);

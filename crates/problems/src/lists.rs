@@ -50,6 +50,12 @@ impl<T> Lists<T> {
         self.bounds[list] as usize..self.bounds[list + 1] as usize
     }
 
+    /// Starts the next list with `item`, or goes on with it. [`Lists::push`] ends it.
+    #[inline]
+    pub fn push_item(&mut self, item: T) {
+        self.items.push(item);
+    }
+
     /// Appends a list.
     #[inline]
     pub fn push(&mut self, list: impl IntoIterator<Item = T>) {

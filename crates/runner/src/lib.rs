@@ -17,7 +17,7 @@ mod run;
 mod summary;
 mod verify;
 
-pub use commands::{Arrays, Input};
+pub use commands::{Arrays, Edges, Input};
 pub use engine::{Controls, Engine, Progress};
 pub use error::Error;
 pub use experiments::{Config, Expected, Experiment, Results};

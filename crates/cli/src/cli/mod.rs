@@ -107,10 +107,8 @@ fn verify(matches: &ArgMatches, ranks: Option<&Ranks>) -> Result<u8, Error> {
         }
         for report in Report::load(path)? {
             let mut job = report.job_again(Path::new(path).parent().unwrap_or(Path::new("")))?;
-            let input = if job.command == Command::Integrate { "polytope" } else { "input" };
-            for (option, name) in [("threads", "threads"), (input, "input")] {
-                given(matches, name).map_or(Ok(()), |value| job.set(option, &value.into()))?;
-            }
+            given(matches, "input").inspect(|source| job.set_source(source));
+            given(matches, "threads").map_or(Ok(()), |threads| job.set("threads", &threads.into()))?;
             let verdict = with_progress(&job, None, ranks, |context| report.verify(&job, context))?;
             code = code.max(verdict.exit_code());
             print(verdict)?;

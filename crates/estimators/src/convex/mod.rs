@@ -117,7 +117,8 @@ impl Body {
             }
         };
         let ChainOptions { burn_in, thin, replicas, .. } = options.chains;
-        let usual = REPLICAS as u64 * (count / 4096).clamp(2, 256);
+        let usual =
+            walk::even_replicas(REPLICAS as u64 * (count / 4096).clamp(2, 256), count, REPLICAS as u64);
         let (walker, variables) = (rounded.walker(), rounded.frame.variables());
         // Where steps are cheap beside writing a row, it pays to make rows nearly independent.
         let row_work = (200 * variables.offsets.len() + 4 * variables.rows.items().len()) as f64;

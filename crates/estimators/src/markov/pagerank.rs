@@ -74,7 +74,9 @@ impl Surfer {
                 surfers.extend(
                     (0..fresh).map(|_| self.home.unwrap_or_else(|| stream.below(states as u64) as u32)),
                 );
-                surfers.retain(|&node| stream.uniform() < self.damping || (counter.add(node, 1.0), false).1);
+                surfers
+                    .extract_if(.., |_| stream.uniform() >= self.damping)
+                    .for_each(|node| counter.add(node, 1.0));
                 for node in surfers.iter_mut() {
                     *node = stepper
                         .next(*node, stream)
@@ -155,7 +157,8 @@ impl<'a> Sweeper<'a> {
         for (node, links) in reversed.arcs.iter().enumerate() {
             filled += 4 + links.len();
             if filled >= size || node + 1 == nodes {
-                (filled, _) = (0, cuts.push(node + 1));
+                cuts.push(node + 1);
+                filled = 0;
             }
         }
         let scores: Vec<f64> =

@@ -18,6 +18,7 @@ use crate::Shortfall;
 
 /// The most entries that the reduction may fill in. They take about 3 GB.
 const MOST_ENTRIES: f64 = 1.5e8;
+const WORK_BETWEEN_POLLS: usize = 1 << 22;
 /// Underflow loses less than 10⁻³⁰⁰ of a flow, which is nothing if every state has this much.
 const LEAST_FLOW: f64 = 1e-250;
 /// Dense states are removed this many at a time, and the rest is updated in tiles that stay in cache.
@@ -128,9 +129,10 @@ fn reduce<R: Rate>(
             onwards.push(later.drain(..).map(|next| (next, rates[next as usize] / total)));
             leaving.push(total);
         }
-        if work > 1 << 22 && (std::mem::take(&mut work), executor.cancelled()).1 {
+        if work > WORK_BETWEEN_POLLS && executor.cancelled() {
             return Err(Shortfall::Stopped);
         }
+        work %= WORK_BETWEEN_POLLS;
     }
     for first in (0..dense - 1).step_by(PANEL) {
         let (pivots, rows) = (PANEL.min(dense - 1 - first), &mut tail[first * dense..]);

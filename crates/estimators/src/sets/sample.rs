@@ -121,7 +121,11 @@ impl Sets<'_> {
         let usual = if request.for_marginals {
             count
         } else {
-            LANES as u64 * (count / (16 * LANES as u64)).clamp(1, 64)
+            walk::even_replicas(
+                LANES as u64 * (count / (16 * LANES as u64)).clamp(1, 64),
+                count,
+                LANES as u64,
+            )
         };
         let replicas = options.replicas.unwrap_or(usual).min(count);
         // An odd number, since the flip chain may have period 2.

@@ -40,7 +40,7 @@ pub(super) struct WeightLines {
 
 pub(super) fn coin(heads: f64, tails: f64) -> Result<Coin, String> {
     let coin = Coin::from_odds(heads, tails)
-        .ok_or(format!("the weight {heads} is not a probability from 0 to 1"))?;
+        .ok_or_else(|| format!("the weight {heads} is not a probability from 0 to 1"))?;
     let rarer = coin.chance(true).min(coin.chance(false));
     if heads.min(tails) > 0.0 && rarer < SMALLEST_PROBABILITY {
         return Err(format!("a weight is below the limit of {SMALLEST_PROBABILITY:e}"));

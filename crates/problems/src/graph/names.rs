@@ -3,6 +3,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::MOST_VERTICES;
 use crate::text::parse;
 
 /// Numbers below this are looked up in a table. Pages of it that no name falls in cost no memory.
@@ -21,6 +22,42 @@ impl Names {
     /// The names 1 to `count`.
     pub fn counted(count: usize) -> Self {
         Self { count, ..Self::default() }
+    }
+
+    /// The names 0 to `count` − 1.
+    pub fn from_zero(count: usize) -> Result<Self, String> {
+        if count > MOST_VERTICES {
+            return Err(format!("{count} vertices are more than the limit of {MOST_VERTICES}"));
+        }
+        Ok(Self { labels: (0..count as i32).collect(), ..Self::counted(count) })
+    }
+
+    /// These names, which must differ.
+    pub fn listed(names: Vec<String>) -> Result<Self, String> {
+        let mut interner = Interner::default();
+        let twice = (0..).zip(&names).find(|&(vertex, name)| interner.name(name.as_bytes()) != vertex);
+        twice
+            .map_or(Ok(interner.names), |(_, name)| Err(format!("two vertices have the same name, `{name}`")))
+    }
+
+    /// The vertices of these edges, in the order in which a file would give them, and the edges by those indices.
+    pub fn of_ends(edges: &[[i64; 2]]) -> (Self, Vec<[u32; 2]>) {
+        let mut interner = Interner::default();
+        let mut vertex = |end: i64| match end {
+            0..=0x7fff_ffff => interner.number(end as u32),
+            _ => interner.name(itoa::Buffer::new().format(end).as_bytes()),
+        };
+        let edges = edges.iter().map(|&[from, to]| [vertex(from), vertex(to)]).collect();
+        (interner.names, edges)
+    }
+
+    /// The name of `vertex`, if it is a whole number in its plain spelling.
+    pub fn number(&self, vertex: u32) -> Option<i64> {
+        match self.labels.get(vertex as usize).copied().unwrap_or(vertex as i32 + 1) {
+            number @ 0.. => Some(number.into()),
+            text => parse(&self.texts[!text as usize])
+                .filter(|number: &i64| *number.to_string().as_bytes() == *self.texts[!text as usize]),
+        }
     }
 
     /// How many vertices there are.

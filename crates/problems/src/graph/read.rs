@@ -30,6 +30,12 @@ pub enum WeightUse {
     Require,
 }
 
+impl WeightUse {
+    /// Why a bare third column is refused.
+    pub const DOUBT: &str =
+        "the third column may hold weights, or timestamps; give --weighted or --unweighted";
+}
+
 /// What the user says of a graph file. The default leaves all to the file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ReadOptions {

@@ -81,9 +81,7 @@ impl Table {
             let third = (0..fields.len()).find(|column| *column > ends[0].max(ends[1]));
             match self.weight_use {
                 WeightUse::IfNamed if !named && !header && third.is_some() => {
-                    return Err(line.error(
-                        "the third column may hold weights, or timestamps; give --weighted or --unweighted",
-                    ));
+                    return Err(line.error(WeightUse::DOUBT));
                 }
                 WeightUse::Require if !named => self.columns.weight = third,
                 _ => {}
@@ -125,9 +123,10 @@ impl Table {
         if let (Some(weights), Some(column)) = (&mut self.graph.weights, weight) {
             weights.extend(rows.clone().map(|row| f64::from(row[column])));
         }
+        let ([from, to], interner) = (self.columns.ends, &mut self.interner);
         self.graph
             .edges
-            .extend(rows.map(|row| self.columns.ends.map(|column| self.interner.number(row[column] as u32))));
+            .extend(rows.map(|row| [interner.number(row[from] as u32), interner.number(row[to] as u32)]));
         true
     }
 

@@ -102,6 +102,9 @@ impl Number {
 
     /// A finite `f64`, as the shortest decimal that gives it: 0.1 is a tenth.
     pub fn of(value: f64) -> Option<Self> {
+        if value == 0.0 {
+            return Some(Self { value: Wide::ZERO, residue: Residue::ZERO, tens: 0 });
+        }
         Self::decimal(&format!("{value:e}"))
     }
 

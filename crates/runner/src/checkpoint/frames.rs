@@ -13,6 +13,8 @@ use crate::{Error, OutputFile};
 const NAME: &[u8] = b"montecount checkpoint, format ";
 const FIRST_LINE: &[u8] = b"montecount checkpoint, format 1\n";
 
+pub(super) type Frame = Vec<u8>;
+
 pub(super) struct Frames {
     path: PathBuf,
     file: File,
@@ -25,7 +27,7 @@ fn framed(frame: &[u8]) -> Vec<u8> {
 
 impl Frames {
     /// Opens an existing file, changing nothing. Returns its whole frames too, up to the first that is torn.
-    pub fn open(path: &Path) -> Result<Option<(Self, Vec<Vec<u8>>)>, Error> {
+    pub fn open(path: &Path) -> Result<Option<(Self, Vec<Frame>)>, Error> {
         let refused = |cause: &str| Error::Invalid(format!("{}: {cause}", path.display()));
         let file = match File::options().read(true).write(true).open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
@@ -51,7 +53,7 @@ impl Frames {
         Ok(Some((own, frames)))
     }
 
-    pub fn read(&mut self) -> io::Result<Vec<Vec<u8>>> {
+    pub fn read(&mut self) -> io::Result<Vec<Frame>> {
         let (mut bytes, mut frames) = (Vec::new(), Vec::new());
         self.file.seek(SeekFrom::Start(FIRST_LINE.len() as u64))?;
         self.file.read_to_end(&mut bytes)?;
@@ -78,7 +80,7 @@ impl Frames {
     }
 
     /// Drops all that follows these frames, with which the file starts.
-    pub fn keep(&mut self, frames: &[Vec<u8>]) -> io::Result<()> {
+    pub fn keep(&mut self, frames: &[Frame]) -> io::Result<()> {
         self.length = frames.iter().fold(FIRST_LINE.len(), |length, frame| length + 16 + frame.len()) as u64;
         self.file.set_len(self.length)
     }

@@ -144,6 +144,7 @@ impl Claim {
             began: now,
             due: now + INTERVAL[0],
             spent: Duration::ZERO,
+            cost: Duration::ZERO,
         })
     }
 }
@@ -204,6 +205,8 @@ pub(crate) struct Checkpoint {
     due: Instant,
     /// The time that has gone into the pending records.
     spent: Duration,
+    /// All the time that saves have taken.
+    pub cost: Duration,
     /// The report, if the job was finished before and its output is still there.
     pub finished: Option<Value>,
     /// Whether it had some of the job's rounds.
@@ -255,7 +258,9 @@ impl Checkpoint {
             frames.iter().skip(1).for_each(|frame| _ = journal.read(frame, u64::MAX));
             self.replace(&Save::Rounds(journal.records, journal.rows))?;
         }
-        let rest = (began.elapsed() + std::mem::take(&mut self.spent)) * RESTS_A_SAVE;
+        let cost = began.elapsed() + std::mem::take(&mut self.spent);
+        let rest = cost * RESTS_A_SAVE;
+        self.cost += cost;
         self.due = Instant::now() + rest.max((self.began.elapsed() / 50).clamp(INTERVAL[0], INTERVAL[1]));
         Ok(())
     }

@@ -97,6 +97,7 @@ impl Columns for Coordinates {
     type Value = f64;
 
     const DTYPE: &'static str = "<f8";
+    const CELL_BYTES: usize = 8;
 
     fn names(&self) -> &Lists<u8> {
         &self.0

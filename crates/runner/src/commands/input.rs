@@ -1,12 +1,14 @@
 //! Reads the input that a job names.
 
 use montecount_problems::formula::Formula;
-use montecount_problems::graph::{EdgeList, Format, ReadOptions, WeightUse};
+use montecount_problems::graph::{
+    Direction, EdgeList, Format, MOST_EDGES, MOST_VERTICES, Names, ReadOptions, WeightUse, is_weight,
+};
 use montecount_problems::polytope::Polytope;
 use montecount_problems::region::Region;
 use montecount_problems::{Text, matrix};
 
-use crate::{Command, Error, Job};
+use crate::{Error, Job};
 
 /// What a job works on.
 #[derive(Clone, Debug)]
@@ -23,7 +25,54 @@ pub enum Input {
     Polytope(Polytope),
 }
 
+/// A graph or a matrix that a caller holds.
+#[derive(Clone, Debug)]
+pub struct Edges<'a> {
+    /// Its vertices.
+    pub names: Names,
+    /// The ends of each edge, as indices into those.
+    pub ends: Vec<[u32; 2]>,
+    /// A number for each edge, if there is one.
+    pub weights: Option<&'a [f64]>,
+    /// Whether those numbers are known to be weights, unlike a bare third column.
+    pub weights_are_named: bool,
+    /// Whether the edges have a direction.
+    pub direction: Direction,
+}
+
 impl Input {
+    /// What `job` would make of these edges if they stood in a file.
+    pub fn of_edges(
+        job: &Job,
+        Edges { names, ends, weights, weights_are_named, direction }: Edges,
+    ) -> Result<Self, Error> {
+        let invalid = |cause: &str| Err(Error::Invalid(cause.into()));
+        let weights = match (read_options(job).weights, weights) {
+            (WeightUse::Ignore, _) => None,
+            (WeightUse::Require, None) => {
+                return invalid("--weighted is given, and the edges have no weights");
+            }
+            (WeightUse::IfNamed, Some(_)) if !weights_are_named => return invalid(WeightUse::DOUBT),
+            (_, weights) => weights,
+        };
+        if let Some(weight) = weights.into_iter().flatten().find(|&&weight| !is_weight(weight)) {
+            return invalid(&format!("expected a weight from 0 to 1e290, found {weight}"));
+        } else if names.len() > MOST_VERTICES || ends.len() > MOST_EDGES {
+            return invalid(&format!("the limits are {MOST_VERTICES} vertices and {MOST_EDGES} edges"));
+        } else if ends.as_flattened().iter().any(|&end| end as usize >= names.len())
+            || weights.is_some_and(|weights| weights.len() != ends.len())
+        {
+            return invalid("each edge needs two of the vertices, and one weight if any has");
+        }
+        Ok(Self::Graph(EdgeList {
+            names,
+            edges: ends,
+            weights: weights.map(<[f64]>::to_vec),
+            direction,
+            format: "edges in memory".into(),
+        }))
+    }
+
     /// Reads the file that `job` names, or builds its `gen:` spec.
     pub fn load(job: &Job) -> Result<Self, Error> {
         Self::load_with(job, None)
@@ -71,7 +120,7 @@ fn read_options(job: &Job) -> ReadOptions {
     });
     let weights = match job.command {
         _ if options.weighted == Some(true) => WeightUse::Require,
-        Command::Walk | Command::Pagerank if options.unweighted != Some(true) => WeightUse::IfNamed,
+        command if command.scores() && options.unweighted != Some(true) => WeightUse::IfNamed,
         _ => WeightUse::Ignore,
     };
     ReadOptions { format, header: options.header, weights }

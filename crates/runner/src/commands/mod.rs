@@ -12,7 +12,7 @@ mod walks;
 
 use std::io::Write;
 
-pub use input::Input;
+pub use input::{Edges, Input};
 use montecount_estimators::pi;
 use montecount_problems::Lists;
 use montecount_problems::graph::Names;

@@ -20,6 +20,7 @@ pub(super) trait Columns: Sync {
 
     /// NumPy's name for the type of a cell.
     const DTYPE: &'static str;
+    const CELL_BYTES: usize = 1;
     /// Whether a sample can be drawn as SVG.
     const DRAWS: bool = false;
 

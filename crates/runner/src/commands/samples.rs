@@ -41,7 +41,16 @@ impl Task<'_, '_, '_> {
         };
         let sink: &mut dyn Write = match (&mut file, &mut self.arrays, &mut self.text) {
             (Some(file), ..) => file,
-            (None, Some(arrays), _) if self.writes => &mut arrays.samples,
+            (None, Some(arrays), _) if self.writes => {
+                let bytes = (count as usize).saturating_mul(columns.names().len() * C::CELL_BYTES);
+                let too_many = |_| {
+                    Error::Invalid(format!(
+                        "the samples would take {bytes:.1e} bytes of memory; give an `output` file"
+                    ))
+                };
+                arrays.samples.try_reserve_exact(bytes).map_err(too_many)?;
+                &mut arrays.samples
+            }
             (None, None, Some(text)) if self.writes && job.writes_to_stdout() => text,
             _ => &mut io::sink(),
         };

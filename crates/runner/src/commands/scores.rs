@@ -115,7 +115,8 @@ fn write_csv(out: &mut dyn Write, names: &Names, columns: &Columns, order: &[u32
     writeln!(out, "node,{}", header.collect::<Vec<_>>().join(","))?;
     let (mut name, mut row, mut digits) = (Vec::new(), Vec::new(), ryu::Buffer::new());
     for &node in order {
-        (name.clear(), row.clear());
+        name.clear();
+        row.clear();
         names.write(node, &mut name);
         csv_cell(&name, &mut row);
         for (_, values) in &columns.numbers {

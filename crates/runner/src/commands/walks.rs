@@ -129,10 +129,10 @@ pub(super) fn stationary(task: &mut Task, file: EdgeList) -> Result<Table, Error
             (0..names.len() as u32).map(|state| chain.classes.class_of(state) as u32 + 1).collect();
     }
     if let Some(start) = start.filter(|_| !scores.values.is_empty()) {
-        let from_start = from_start(task, &chain, &scores, start, &mut columns);
-        result.extend(
-            from_start.unwrap_or_else(|shortfall| (Table::new(), scores.shortfall = Some(shortfall)).0),
-        );
+        match from_start(task, &chain, &scores, start, &mut columns) {
+            Ok(facts) => result.extend(facts),
+            Err(shortfall) => scores.shortfall = Some(shortfall),
+        }
     }
     task.write_scores(destination, &names, result, scores, columns)
 }

@@ -150,7 +150,9 @@ impl<'a> Engine<'a> {
         let threads = self.ranks.map_or_else(|| vec![self.threads()], Ranks::threads);
         let mut run = table! { "threads": threads.iter().sum::<usize>(), "seconds": self.watch.began.elapsed().as_secs_f64() };
         run.extend(self.ranks.map(|_| ("ranks".into(), threads.len().into())));
-        run.extend(self.checkpoint.as_ref().map(|checkpoint| ("resumed".into(), checkpoint.resumed.into())));
+        run.extend(self.checkpoint.iter().flat_map(
+            |saved| table! { "resumed": saved.resumed, "checkpoint_seconds": saved.cost.as_secs_f64() },
+        ));
         run.extend(
             self.profile.take().map(|profile| ("profile".into(), profile.into_table(&threads).into())),
         );

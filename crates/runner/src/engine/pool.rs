@@ -125,16 +125,18 @@ impl Crew<'_> {
 /// `trade` hands waiting blocks to other processes, and brings in theirs.
 pub(super) fn in_order<Y>(
     desk: &mut Desk<Y>,
-    (blocks, window): (Range<u64>, u64),
+    (blocks, window, is_undealt): (Range<u64>, u64, impl Fn(u64) -> bool),
     poll: &dyn Fn() -> bool,
-    mut trade: Option<&mut dyn FnMut(&Receiver<u64>) -> Vec<Finished<Y>>>,
+    mut trade: Option<impl FnMut(&Receiver<u64>) -> Vec<Finished<Y>>>,
     mut take: impl FnMut(Y) -> ControlFlow<()>,
 ) {
     let (mut next, mut issued, mut waiting) = (blocks.start, blocks.start, BTreeMap::new());
     let patience = Duration::from_millis(if trade.is_some() { 0 } else { 50 });
     while next < blocks.end {
         while issued < blocks.end.min(next + window) {
-            desk.issue(issued);
+            if is_undealt(issued) {
+                desk.issue(issued);
+            }
             issued += 1;
         }
         trade.iter_mut().for_each(|trade| waiting.extend(trade(&desk.tickets)));

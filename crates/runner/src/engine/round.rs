@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pool::{Crew, in_order};
 use super::{Engine, StopPoint};
-use crate::checkpoint::Record;
+use crate::checkpoint::{Checkpoint, Record};
 use crate::packing::{pack, unpack};
 use crate::ranks::Dealer;
 
@@ -58,16 +59,21 @@ impl Engine<'_> {
             .replayed_stop
             .filter(|stop| stop.stage == stage)
             .map_or(round.blocks, |stop| stop.blocks.min(round.blocks));
-        let (mut tally, mut blocks) = (T::default(), 0);
+        let (mut tally, mut blocks, mut restored) = (T::default(), 0, false);
         if let Some(record) = self.checkpoint.as_mut().and_then(|checkpoint| checkpoint.recall(stage)) {
             match restore(&record, &round, replicas) {
-                Some(known) => (tally, blocks) = (known, record.done),
+                Some(known) => (tally, blocks, restored) = (known, record.done, !record.replicas.is_empty()),
                 None => self.fail(self.checkpoint.as_ref().map(|checkpoint| checkpoint.mismatch())),
             }
             self.watch.skip(blocks as f64 * round.work / round.blocks.max(1) as f64);
         }
 
         let (first, has_replicas, writes) = (blocks, !replicas.is_empty(), sink.is_some());
+        // The estimator may look at advanced replicas after each round, and at relayed ones never. So those are
+        // gathered only for a save.
+        let relayed = has_replicas && writes;
+        let gathers = has_replicas && (!relayed || self.checkpoint.as_ref().is_some_and(Checkpoint::is_due));
+        let returns_replicas = AtomicBool::new(false);
         let shared = round.work >= WORK_WORTH_SHARING && end > first + 1;
         let (rank, pool_size) = (self.ranks.map_or(0, |ranks| ranks.rank()), self.threads());
         let Self { halt, watch, checkpoint, profile, ranks, .. } = self;
@@ -84,7 +90,10 @@ impl Engine<'_> {
                 (Instant::now(), spare.pop().unwrap_or_default(), cells.get(index as usize).map(lock));
             let block = &mut Block { index, stream: Stream::new(seed, stage, index), cancelled };
             let tally = run(scratch, own.as_mut().map(|own| &mut ***own), block, &mut output);
-            let replicas = own.filter(|_| rank > 0).map(|own| pack(&*own)).unwrap_or_default();
+            let replicas = own
+                .filter(|_| returns_replicas.load(Ordering::Relaxed))
+                .map(|own| pack(&*own))
+                .unwrap_or_default();
             (
                 index,
                 Yield {
@@ -96,12 +105,16 @@ impl Engine<'_> {
                 },
             )
         };
-        let recycle =
-            |mut output: Vec<u8>| (output.capacity() > 0).then(|| (output.clear(), spare.push(output)));
+        let recycle = |mut output: Vec<u8>| {
+            if output.capacity() > 0 {
+                output.clear();
+                spare.push(output);
+            }
+        };
 
         if let Some(ranks) = ranks.filter(|_| rank > 0) {
             let ending = crew.at_desk(scratch, run, |desk| {
-                ranks.serve(desk, crew.poll, |(_, done)| _ = recycle(done.output))
+                ranks.serve(desk, crew.poll, &returns_replicas, |(_, done)| recycle(done.output))
             });
             drop(cells);
             let known = ending.and_then(|record| Some((restore(&record, &round, replicas)?, record.done)));
@@ -112,7 +125,9 @@ impl Engine<'_> {
             });
         }
 
-        let mut dealer = ranks.filter(|_| shared).map(Dealer::new);
+        let mut dealer = ranks.filter(|_| shared || relayed).map(Dealer::new);
+        dealer.iter_mut().filter(|_| relayed).for_each(|dealer| dealer.deal_in_turn(first..end, gathers));
+        let is_undealt = dealer.as_ref().map(Dealer::is_undealt);
         let workers = dealer.as_ref().map_or(crew.threads, Dealer::threads);
         let record = |done: u64, tally: &T| Record {
             stage,
@@ -128,7 +143,7 @@ impl Engine<'_> {
             if written.is_ok() {
                 if done.worker[0] == 0 {
                     recycle(done.output);
-                } else if let Some(cell) = cells.get(index as usize) {
+                } else if let Some(cell) = cells.get(index as usize).filter(|_| gathers) {
                     **lock(cell) = unpack(&done.replicas).expect("all ranks run the same job");
                 }
                 tally.merge(done.tally);
@@ -155,30 +170,40 @@ impl Engine<'_> {
             halt.latch();
             ControlFlow::Break(())
         };
-        let window = WINDOW_A_THREAD[usize::from(writes)] * workers as u64;
+        let window = if has_replicas { end } else { WINDOW_A_THREAD[usize::from(writes)] * workers as u64 };
         crew.at_desk(scratch, run, |desk| {
-            let mut trade = dealer.as_mut().map(|dealer| |tickets: &_| dealer.trade(tickets));
-            in_order(desk, (first..end, window), crew.poll, trade.as_mut().map(|trade| trade as _), take);
+            let trade = dealer.as_mut().map(|dealer| |tickets: &_| dealer.trade(tickets));
+            in_order(
+                desk,
+                (first..end, window, |block| is_undealt.as_ref().is_none_or(|is| is(block))),
+                crew.poll,
+                trade,
+                take,
+            );
         });
         drop(cells);
 
         let stopped = blocks < round.blocks;
         if let Some(checkpoint) = checkpoint.as_mut().filter(|_| written.is_ok() && saved.is_ok()) {
             written = sink.as_mut().map_or(Ok(()), |sink| sink.flush());
-            // The estimator may look at advanced replicas after each round, and at relayed ones never.
-            let (relayed, due) = (has_replicas && writes, stopped || checkpoint.is_due());
-            if blocks > first && written.is_ok() && !(stopped && has_replicas) {
-                let replicas =
-                    || if has_replicas && (due || !relayed) { pack(&replicas) } else { Vec::new() };
-                checkpoint.note(|| Record { replicas: replicas(), relayed, ..record(blocks, &tally) });
+            let is_known = written.is_ok() && !(has_replicas && stopped);
+            if blocks > first && is_known {
+                checkpoint.note(|| Record {
+                    replicas: if gathers { pack(&replicas) } else { Vec::new() },
+                    relayed,
+                    ..record(blocks, &tally)
+                });
             }
-            if due && written.is_ok() && !(relayed && (stopped || blocks == first)) {
+            let saves =
+                if relayed { is_known && gathers && blocks > first } else { stopped || checkpoint.is_due() };
+            if saves && written.is_ok() {
                 saved = checkpoint.save(|| None);
             }
         }
         if let Some(ranks) = ranks {
             dealer.into_iter().for_each(Dealer::recall);
-            let replicas = if has_replicas && !stopped { pack(&replicas) } else { Vec::new() };
+            let replicas =
+                if restored || has_replicas && !relayed && !stopped { pack(&replicas) } else { Vec::new() };
             ranks.end_round(Record { replicas, ..record(blocks, &tally) });
         }
         profile.iter_mut().for_each(|profile| profile.round(round.phase, began, shared));

@@ -46,9 +46,10 @@ impl Job {
         Self { command, input: input.to_owned(), options: Options::default() }
     }
 
-    /// The name by which `key` is known: hyphens and letter case do not matter, and `n` is `samples`.
+    /// The name by which `key` is known: hyphens and letter case do not matter, `n` is `samples`, and
+    /// Python's `from_` is `from`.
     pub(crate) fn option_name(key: &str) -> String {
-        match key.to_lowercase().replace('-', "_").as_str() {
+        match key.to_lowercase().replace('-', "_").trim_end_matches('_') {
             "n" => "samples".into(),
             name => name.into(),
         }
@@ -204,6 +205,15 @@ impl Job {
             Command::Integrate => self.options.polytope.as_deref(),
             command => command.input().map(|_| self.input.as_str()),
         }
+    }
+
+    /// Sets the file or `gen:` spec that it reads: its input, or the polytope of an integral.
+    pub fn set_source(&mut self, source: &str) {
+        *if self.command == Command::Integrate {
+            self.options.polytope.insert(String::new())
+        } else {
+            &mut self.input
+        } = source.into();
     }
 
     /// The file that it writes, if any.

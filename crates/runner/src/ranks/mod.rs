@@ -3,25 +3,24 @@
 //! Every rank runs the same estimator. Rank 0 deals out the blocks of each round, merges their tallies in order,
 //! and tells the others the outcome, so all stay in step. It alone writes, and decides when to stop.
 
+mod dealer;
 #[cfg(feature = "mpi")]
 mod mpi;
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use crossbeam::channel::Receiver;
+pub(crate) use dealer::Dealer;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::checkpoint::{Record, SAMPLER};
-use crate::engine::{Desk, Finished};
+use crate::engine::Desk;
 use crate::packing::{pack, unpack};
 use crate::{Error, Job, VERSION};
-
-/// The blocks that a rank may hold for each of its threads, so that none waits while rank 0 runs a block.
-const BLOCKS_A_THREAD: usize = 4;
 
 /// Carries messages between rank 0 and the others, each pair's in order.
 trait Link {
@@ -39,7 +38,8 @@ trait Link {
 #[derive(Serialize, Deserialize)]
 enum Order {
     Job(Briefing),
-    Blocks(Vec<u64>),
+    /// Blocks to run, and whether to send their replicas back.
+    Blocks(Vec<u64>, bool),
     /// Give up the blocks in hand.
     Halt,
     EndRound(Record),
@@ -178,6 +178,7 @@ impl Ranks {
         &self,
         desk: &mut Desk<Y>,
         poll: &dyn Fn() -> bool,
+        returns_replicas: &AtomicBool,
         mut sent: impl FnMut(Y),
     ) -> Option<Record> {
         let mut finished = Vec::new();
@@ -186,7 +187,10 @@ impl Ranks {
             // A halt stays in the inbox, for the running blocks to see, until the round's end has come.
             let place = self.inbox.borrow().iter().position(|order| !matches!(order, Order::Halt));
             match place.and_then(|place| self.inbox.borrow_mut().remove(place)) {
-                Some(Order::Blocks(blocks)) => blocks.into_iter().for_each(|block| desk.issue(block)),
+                Some(Order::Blocks(blocks, with_replicas)) => {
+                    returns_replicas.store(with_replicas, Ordering::Relaxed);
+                    blocks.into_iter().for_each(|block| desk.issue(block));
+                }
                 Some(Order::EndRound(record)) => {
                     self.inbox.borrow_mut().pop_front_if(|order| matches!(order, Order::Halt));
                     return Some(record);
@@ -257,56 +261,6 @@ impl Drop for Ranks {
             self.link.abort();
         } else if self.rank == 0 {
             self.tell_all(&Order::Quit);
-        }
-    }
-}
-
-/// Rank 0's account of who has which blocks of a round.
-pub(crate) struct Dealer<'a> {
-    ranks: &'a Ranks,
-    threads: Vec<usize>,
-    held: Vec<usize>,
-}
-
-impl<'a> Dealer<'a> {
-    pub fn new(ranks: &'a Ranks) -> Self {
-        Self { ranks, threads: ranks.threads(), held: vec![0; ranks.cores.len()] }
-    }
-
-    pub fn threads(&self) -> usize {
-        self.threads.iter().sum()
-    }
-
-    /// Brings in what the others have finished, and deals them waiting blocks.
-    pub fn trade<Y: DeserializeOwned>(&mut self, tickets: &Receiver<u64>) -> Vec<Finished<Y>> {
-        let mut all = Vec::new();
-        while let Some((rank, message)) = self.ranks.link.receive() {
-            let finished: Vec<Finished<Y>> = self.ranks.read(&message);
-            self.held[rank] -= finished.len();
-            all.extend(finished);
-        }
-        // Near the end of a round no rank gets more than its share of what is left.
-        let (left, total) = (tickets.len() + self.held.iter().sum::<usize>(), self.threads());
-        for (rank, (held, &threads)) in self.held.iter_mut().zip(&self.threads).enumerate().skip(1) {
-            let most = (left * threads / total).clamp(threads, BLOCKS_A_THREAD * threads);
-            let blocks: Vec<u64> = tickets.try_iter().take(most.saturating_sub(*held)).collect();
-            if !blocks.is_empty() {
-                *held += blocks.len();
-                self.ranks.link.send(rank, &pack(&Order::Blocks(blocks)), &mut || ());
-            }
-        }
-        all
-    }
-
-    /// Waits for the blocks that are still out after a halt, so that no message is left over.
-    pub fn recall(mut self) {
-        if self.held.iter().any(|&held| held > 0) {
-            self.ranks.tell_all(&Order::Halt);
-        }
-        while self.held.iter().any(|&held| held > 0) {
-            let (rank, message) = self.ranks.wait();
-            // A list starts with its length.
-            self.held[rank] -= self.ranks.read::<usize>(&message);
         }
     }
 }

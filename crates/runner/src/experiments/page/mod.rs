@@ -258,10 +258,8 @@ fn phases(profiled: &[(String, &Report, &Value)]) -> String {
         for (name, seconds) in rows(&profile["phases"])
             .filter_map(|phase| phase["phase"].as_str().zip(phase["seconds"].as_f64()))
         {
-            let kind = names
-                .iter()
-                .position(|&known| known == name)
-                .unwrap_or_else(|| (names.len(), names.push(name)).0);
+            let kind = names.iter().position(|&known| known == name).unwrap_or(names.len());
+            names.extend((kind == names.len()).then_some(name));
             parts.push((kind, seconds / report.seconds()));
         }
         bars.push(Bar { label: label.clone(), value: duration_text(report.seconds()), parts });

@@ -1,0 +1,124 @@
+//! Inputs that Python holds, as `python/montecount/_inputs.py` lays them out: a name, or a tuple with its kind first.
+
+use montecount::problems::formula::Formula;
+use montecount::problems::graph::{Direction, Names};
+use montecount::problems::polytope::Polytope;
+use montecount::problems::region::Region;
+use montecount::problems::{Lists, Text};
+use montecount::runner::{Edges, Error, Input, Job};
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyString, PyTuple};
+
+use crate::raise;
+
+/// What a report calls an input that came from no file.
+const IN_MEMORY: &str = "<memory>";
+
+/// Names the job's input, and returns it if it is in memory.
+pub(crate) fn read(job: &mut Job, source: &Bound<PyAny>) -> PyResult<Option<Input>> {
+    let Ok(parts) = source.cast::<PyTuple>() else {
+        source.extract::<Option<String>>()?.inspect(|name| job.set_source(name));
+        return Ok(None);
+    };
+    job.set_source(IN_MEMORY);
+    let input = match parts.get_item(0)?.cast::<PyString>()?.to_str()? {
+        "terms" => Input::Formula(formula(job, parts)?),
+        "edges" => graph(job, parts)?,
+        "picture" => {
+            let (_, picture): (Bound<PyAny>, String) = parts.extract()?;
+            Input::Region(Text::new("the picture", picture.as_bytes()).and_then(Region::read).map_err(raise)?)
+        }
+        _ => {
+            let (_, a, b, equalities): (
+                Bound<PyAny>,
+                PyReadonlyArray2<f64>,
+                PyReadonlyArray1<f64>,
+                Vec<usize>,
+            ) = parts.extract()?;
+            Input::Polytope(
+                Polytope::new(a.as_array().ncols(), a.as_slice()?, b.as_slice()?, &equalities)
+                    .map_err(PyValueError::new_err)?,
+            )
+        }
+    };
+    Ok(Some(input))
+}
+
+/// Calls `visit` with each item. Lists and tuples, which is what loops over small formulas send, need no iterator.
+#[inline(always)]
+fn for_each<'py>(
+    items: &Bound<'py, PyAny>,
+    mut visit: impl FnMut(&Bound<'py, PyAny>) -> PyResult<()>,
+) -> PyResult<()> {
+    if let Ok(list) = items.cast::<PyList>() {
+        list.iter().try_for_each(|item| visit(&item))
+    } else if let Ok(tuple) = items.cast::<PyTuple>() {
+        tuple.iter_borrowed().try_for_each(|item| visit(&item))
+    } else {
+        items.try_iter()?.try_for_each(|item| visit(&item?))
+    }
+}
+
+fn formula(job: &Job, parts: &Bound<PyTuple>) -> PyResult<Formula> {
+    let (_, terms, variables, weights): (Bound<PyAny>, Bound<PyAny>, Option<usize>, Option<Bound<PyAny>>) =
+        parts.extract()?;
+    let (mut lists, mut highest, mut probabilities) = (Lists::with_capacity(256, 2048), 0, Vec::new());
+    // A clause of a CNF, with each literal negated, is a term of its negation.
+    let sign = if job.options.negate == Some(true) { -1 } else { 1 };
+    let read = for_each(&terms, |term| {
+        for_each(term, |literal| {
+            let literal: i64 = literal.extract()?;
+            highest = highest.max(literal.unsigned_abs() as usize);
+            lists.push_item(literal.wrapping_mul(sign));
+            Ok(())
+        })?;
+        lists.push([]);
+        Ok(())
+    });
+    read.map_err(|cause| {
+        PyValueError::new_err(format!("term {} is not a list of whole numbers: {cause}", lists.len() + 1))
+    })?;
+    if let Some(weights) = &weights {
+        for_each(weights, |weight| weight.extract().map(|weight| probabilities.push(weight)))?;
+    }
+    let terms = lists.iter().map(|term| term.iter().copied());
+    let formula =
+        Formula::new(variables.unwrap_or(highest.max(probabilities.len())), terms).map_err(raise)?;
+    if weights.is_some() { formula.with_probabilities(&probabilities).map_err(raise) } else { Ok(formula) }
+}
+
+/// `nodes` are a list of names or a count, which the ends index; or `None`, and the ends are the names.
+fn graph(job: &Job, parts: &Bound<PyTuple>) -> PyResult<Input> {
+    type Parts<'py> = (
+        Bound<'py, PyAny>,
+        Bound<'py, PyAny>,
+        PyReadonlyArray2<'py, i64>,
+        Option<PyReadonlyArray1<'py, f64>>,
+        bool,
+        Option<bool>,
+    );
+    let (_, nodes, ends, weights, weights_are_named, directed): Parts = parts.extract()?;
+    let (count, listed) = (nodes.extract::<usize>().ok(), nodes.extract::<Vec<String>>().ok());
+    let (ends, weights) = (
+        ends.as_slice()?.as_chunks::<2>().0,
+        weights.as_ref().map(|weights| weights.as_slice()).transpose()?,
+    );
+    let direction = directed.map_or(Direction::Unstated, |directed| {
+        if directed { Direction::Directed } else { Direction::Undirected }
+    });
+    let input = parts.py().detach(|| {
+        let known = count
+            .map(Names::from_zero)
+            .or_else(|| listed.map(Names::listed))
+            .transpose()
+            .map_err(Error::Invalid)?;
+        let (names, ends) = match known {
+            Some(names) => (names, ends.iter().map(|ends| ends.map(|end| end as u32)).collect()),
+            None => Names::of_ends(ends),
+        };
+        Input::of_edges(job, Edges { names, ends, weights, weights_are_named, direction })
+    });
+    input.map_err(raise)
+}

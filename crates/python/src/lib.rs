@@ -1,0 +1,142 @@
+//! `montecount._native`: a thin face on the runner, under the typed functions of `python/montecount`.
+
+mod inputs;
+mod outputs;
+mod values;
+mod watching;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use montecount::runner::{self, Arrays, Command, Config, Error, Job, OPTIONS, OutputFile, VERSION};
+use outputs::{Names, Report, arrays_to_python};
+use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyString};
+use watching::Watcher;
+
+fn raise(error: impl Into<Error>) -> PyErr {
+    match error.into() {
+        Error::Invalid(message) => PyValueError::new_err(message),
+        error => PyOSError::new_err(error.to_string()),
+    }
+}
+
+fn set_options(job: &mut Job, options: &Bound<PyDict>) -> PyResult<()> {
+    options.iter().filter(|(_, value)| !value.is_none()).try_for_each(|(name, value)| {
+        job.set(name.cast::<PyString>()?.to_str()?, &values::to_json(&value)?).map_err(raise)
+    })
+}
+
+/// Runs a job. Returns its report, its arrays if it has any, and what interrupted it if anything did.
+#[pyfunction]
+fn job<'py>(
+    command: &str,
+    source: &Bound<'py, PyAny>,
+    options: &Bound<'py, PyDict>,
+    progress: Py<PyAny>,
+) -> PyResult<(Report, Option<Bound<'py, PyDict>>, Option<PyErr>)> {
+    let (py, mut job) = (source.py(), Job::new(Command::named(command, None).map_err(raise)?, ""));
+    set_options(&mut job, options)?;
+    let input = inputs::read(&mut job, source)?;
+    // Marginals may take far more samples than anyone would keep.
+    let keeps = job.command.scores()
+        || job.command.samples() && (job.options.samples.is_some() || job.options.marginals != Some(true));
+    let (mut arrays, mut watcher) = (keeps.then(Arrays::default), Watcher::new(progress));
+    let report = py.detach(|| watcher.watch(input, arrays.as_mut(), |context| runner::run(&job, context)));
+    let report = report.map_err(|error| watcher.interruption.take().unwrap_or_else(|| raise(error)))?;
+    Ok((Report(report), arrays.map(|arrays| arrays_to_python(py, arrays)).transpose()?, watcher.interruption))
+}
+
+/// Runs a config. Returns its table, its reports, and the errors of the jobs that gave none.
+#[pyfunction]
+fn config(
+    py: Python,
+    path: &str,
+    folder: Option<PathBuf>,
+    options: &Bound<PyDict>,
+    progress: Py<PyAny>,
+) -> PyResult<(String, Vec<Report>, Vec<String>)> {
+    let given = options.iter().filter(|(_, value)| !value.is_none());
+    let given = given
+        .map(|(name, value)| Ok((name.extract::<String>()?, values::to_json(&value)?)))
+        .collect::<PyResult<Vec<_>>>()?;
+    let (defaults, mut watcher) = (
+        Vec::from_iter(given.iter().map(|(name, value)| (name.as_str(), value.clone()))),
+        Watcher::new(progress),
+    );
+    let results = py.detach(|| {
+        let run = |job: &Job| watcher.watch_afresh(|context| runner::run(job, context));
+        let results = Config::load(path)?.run(&defaults, folder.as_deref(), run)?;
+        folder.map(|folder| results.write(&folder)).transpose().map(|_| results)
+    });
+    let results = watcher.interruption.map_or(results.map_err(raise), Err)?;
+    let (table, errors) =
+        (results.to_string(), results.errors().map(|(name, error)| format!("{name}: {error}")).collect());
+    Ok((table, results.into_reports().map(Report).collect(), errors))
+}
+
+/// The reports in a file.
+#[pyfunction]
+fn load(path: &str) -> PyResult<Vec<Report>> {
+    Ok(runner::Report::load(path).map_err(raise)?.into_iter().map(Report).collect())
+}
+
+/// Runs a report's job again. Returns whether the result is the same, and the verdict in words.
+#[pyfunction]
+fn verify(
+    report: &Report,
+    folder: PathBuf,
+    source: &Bound<PyAny>,
+    options: &Bound<PyDict>,
+    progress: Py<PyAny>,
+) -> PyResult<(bool, String)> {
+    let (mut job, mut watcher) = (report.0.job_again(&folder).map_err(raise)?, Watcher::new(progress));
+    set_options(&mut job, options)?;
+    let input = inputs::read(&mut job, source)?;
+    let verdict = source.py().detach(|| watcher.watch(input, None, |context| report.0.verify(&job, context)));
+    watcher
+        .interruption
+        .map_or(verdict.map_err(raise), Err)
+        .map(|verdict| (verdict.holds(), verdict.to_string()))
+}
+
+/// Writes a built-in input to a file, or returns it.
+#[pyfunction]
+fn generate(py: Python, spec: &str, output: Option<&str>) -> PyResult<Option<String>> {
+    let written = py.detach(|| {
+        let (write, mut text) = (montecount::problems::generate(spec)?, Vec::new());
+        match output {
+            Some(path) => OutputFile::write_with(Path::new(path), write).map(|()| None),
+            None => write(&mut text).map_err(Error::system(spec)).map(|()| String::from_utf8(text).ok()),
+        }
+    });
+    written.map_err(raise)
+}
+
+/// The name and the help of each option of a command.
+#[pyfunction]
+fn options(command: &str) -> PyResult<Vec<(&'static str, &'static str)>> {
+    let command = Command::named(command, None).map_err(raise)?;
+    Ok(OPTIONS
+        .iter()
+        .filter(|option| (option.applies)(command))
+        .map(|option| (option.name, option.help))
+        .collect())
+}
+
+/// Runs the command line, and returns its exit code.
+#[pyfunction]
+#[pyo3(name = "main")]
+fn command_line(py: Python, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| montecount::cli::main(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{Names, Report, command_line, config, generate, job, load, options, verify};
+
+    #[pymodule_export]
+    const VERSION: &str = super::VERSION;
+}

@@ -1,0 +1,50 @@
+"""Count, integrate and sample with error bars that hold.
+
+There is one function for each command of `montecount`, with the same options as keywords. Bad input raises
+`ValueError`, and a goal that is not met `UnmetError`. The same job and seed give the command's `result`.
+"""
+
+from ._commands import (
+    chain,
+    dnf,
+    generate,
+    independent_sets,
+    integrate,
+    matchings,
+    pagerank,
+    pi,
+    run,
+    sample,
+    tilings,
+    verify,
+    volume,
+    walk,
+)
+from ._native import VERSION as __version__
+from ._results import Estimate, Experiments, Result, Samples, Scores, Stationary, UnmetError, Verdict
+
+__all__ = [
+    "Estimate",
+    "Experiments",
+    "Result",
+    "Samples",
+    "Scores",
+    "Stationary",
+    "UnmetError",
+    "Verdict",
+    "__version__",
+    "chain",
+    "dnf",
+    "generate",
+    "independent_sets",
+    "integrate",
+    "matchings",
+    "pagerank",
+    "pi",
+    "run",
+    "sample",
+    "tilings",
+    "verify",
+    "volume",
+    "walk",
+]
