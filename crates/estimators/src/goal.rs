@@ -4,7 +4,7 @@ use crate::{Estimate, Shortfall};
 
 /// A mean that this much counted work cannot tell from 0 would need hundreds of times more for its ε.
 /// One that cannot change its sign, as of a rare event, gets the second amount.
-const WORK_TO_LEAVE_ZERO: [f64; 2] = [1e9, 3e10];
+const WORK_TO_LEAVE_ZERO: [f64; 2] = [1e9, 1e10];
 
 /// How the number of trials is chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

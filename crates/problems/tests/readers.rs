@@ -179,7 +179,7 @@ fn weights_count_only_where_they_are_named_or_asked_for() {
     assert_eq!(weights("from,to,time\n1,2,3\n", WeightUse::IfNamed), Ok(None));
     assert_eq!(weights("1 2 3\n2 3 4\n", WeightUse::Require), Ok(Some(vec![3.0, 4.0])));
     assert_refused(weights("1 2 3\n", WeightUse::IfNamed), Some(1), "--weighted");
-    assert_refused(weights("1 2 3\n2 3 -4\n", WeightUse::Require), Some(2), "0 or more");
+    assert_refused(weights("1 2 3\n2 3 -4\n", WeightUse::Require), Some(2), "from 0");
 }
 
 #[test]

@@ -16,20 +16,28 @@ const MOST_CACHED_LITERALS: usize = 1 << 26;
 const WORK_A_LITERAL: f64 = 15.0;
 const WORK_A_CALL: f64 = 250.0;
 
-/// The exact answer, or `None` if that takes more than `budget` of counted work or is cancelled.
-pub(super) fn count(terms: &Terms, budget: f64, cancelled: &mut dyn FnMut() -> bool) -> Option<Estimate> {
+/// The counted work that a search may take: the second amount if its progress says that this will be enough.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    pub usual: f64,
+    pub most: f64,
+}
+
+/// The exact answer, or `None` if that takes more than `budget` or is cancelled.
+pub(super) fn count(terms: &Terms, budget: Budget, cancelled: &mut dyn FnMut() -> bool) -> Option<Estimate> {
     // One pass over the formula finishes only the simplest of cases.
-    if 2.0 * WORK_A_LITERAL * terms.literals().len() as f64 > budget {
+    if 2.0 * WORK_A_LITERAL * terms.literals().len() as f64 > budget.usual {
         return None;
     }
     match terms.counted_variables {
         Some(variables) if variables <= LONGEST_COUNT => {
             let Dyadic { numerator, halvings } =
-                Search::new(terms, budget, cancelled).solve(terms.to_lists(), DEEPEST)?;
+                Search::new(terms, budget, cancelled).solve(terms.to_lists(), DEEPEST, 1.0)?;
             Some(Estimate::exact_count(numerator << (variables - halvings)))
         }
         _ => {
-            let probability: Wide = Search::new(terms, budget, cancelled).solve(terms.to_lists(), DEEPEST)?;
+            let probability: Wide =
+                Search::new(terms, budget, cancelled).solve(terms.to_lists(), DEEPEST, 1.0)?;
             Some(Estimate::exact(terms.whole * probability))
         }
     }
@@ -109,7 +117,10 @@ impl Probability for Dyadic {
 
 struct Search<'a, P> {
     terms: &'a Terms,
-    budget: f64,
+    budget: Budget,
+    spent: f64,
+    /// The share of the search tree that is done, if both sides of each branch were alike.
+    progress: f64,
     calls: u64,
     cancelled: &'a mut dyn FnMut() -> bool,
     cache: HashMap<Lists<Literal>, P>,
@@ -119,10 +130,12 @@ struct Search<'a, P> {
 }
 
 impl<'a, P: Probability> Search<'a, P> {
-    fn new(terms: &'a Terms, budget: f64, cancelled: &'a mut dyn FnMut() -> bool) -> Self {
+    fn new(terms: &'a Terms, budget: Budget, cancelled: &'a mut dyn FnMut() -> bool) -> Self {
         Self {
             terms,
             budget,
+            spent: 0.0,
+            progress: 0.0,
             calls: 0,
             cancelled,
             cache: HashMap::default(),
@@ -131,33 +144,38 @@ impl<'a, P: Probability> Search<'a, P> {
         }
     }
 
-    fn solve(&mut self, formula: Lists<Literal>, depth: usize) -> Option<P> {
-        self.budget -= WORK_A_CALL + WORK_A_LITERAL * formula.items().len() as f64;
+    fn solve(&mut self, formula: Lists<Literal>, depth: usize, share: f64) -> Option<P> {
+        self.spent += WORK_A_CALL + WORK_A_LITERAL * formula.items().len() as f64;
         self.calls += 1;
-        if self.budget < 0.0 || self.calls.is_multiple_of(256) && (self.cancelled)() {
+        let is_spent = self.spent > self.budget.usual && self.spent > self.budget.most * self.progress;
+        if is_spent || self.calls.is_multiple_of(256) && (self.cancelled)() {
             return None;
         }
         if formula.iter().any(<[Literal]>::is_empty) {
+            self.progress += share;
             return Some(P::of(self.terms, &[]));
         }
         let mut union = P::zero();
         for part in self.independent_parts(&formula).iter().filter(|part| !part.is_empty()) {
+            let (before, share) = (self.progress, share * part.len() as f64 / formula.len() as f64);
             let probability = match part {
                 &[term] => P::of(self.terms, &formula[term as usize]),
                 _ => self.branch(
                     part.iter().map(|&term| formula[term as usize].iter().copied()).collect(),
                     depth,
+                    share,
                 )?,
             };
+            self.progress = before + share;
             // Adding what is new keeps small probabilities precise, where 1 − ∏(1 − p) would not.
             let new = union.not().times(&probability);
             union = union.plus(new);
-            self.budget -= union.work();
+            self.spent += union.work();
         }
         Some(union)
     }
 
-    fn branch(&mut self, formula: Lists<Literal>, depth: usize) -> Option<P> {
+    fn branch(&mut self, formula: Lists<Literal>, depth: usize, share: f64) -> Option<P> {
         if let Some(known) = self.cache.get(&formula) {
             return Some(known.clone());
         }
@@ -177,7 +195,9 @@ impl<'a, P: Probability> Search<'a, P> {
         for literal in [chosen, !chosen] {
             let left = formula.iter().filter(|term| !term.contains(&!literal));
             let left = left.map(|term| term.iter().copied().filter(|&other| other != literal)).collect();
-            sum = sum.plus(self.solve(left, depth.checked_sub(1)?)?.times(&P::of(self.terms, &[literal])));
+            sum = sum.plus(
+                self.solve(left, depth.checked_sub(1)?, share / 2.0)?.times(&P::of(self.terms, &[literal])),
+            );
         }
         self.cached_literals += formula.items().len() + 64;
         if self.cached_literals > MOST_CACHED_LITERALS {

@@ -10,6 +10,7 @@ use montecount_blocks::{Executor, Wide};
 use montecount_problems::formula::Formula;
 
 use self::cover::Cover;
+use self::exact::Budget;
 use self::scan::Sampler;
 pub use self::solutions::Solutions;
 use self::terms::Terms;
@@ -17,8 +18,8 @@ use crate::estimate::allow_for_rounding;
 use crate::mean::{Mean, Trials};
 use crate::{Estimate, Goal, Plan, Shortfall};
 
-/// The work that `auto` spends on trying for an exact answer: always, as a quarter of sampling's, and at most.
-const EXACT_WORK: [f64; 3] = [3e4, 3e6, 2e9];
+/// The work that `auto` spends on trying for an exact answer: always, as a share of sampling's, and at most.
+const EXACT_WORK: [f64; 3] = [3e4, 2e6, 2e10];
 /// How many satisfied terms a Karp–Luby trial looks for, where one is not enough to keep the variance down.
 const DEEP: u8 = 16;
 const GROUPING_WORK_A_LITERAL: f64 = 60.0;
@@ -42,7 +43,10 @@ pub fn count(executor: &mut impl Executor, formula: Formula, method: Method, goa
     let listed = Wide::from(formula.terms().len() as f64);
     let terms = Terms::new(formula, &mut executor.private_stream());
     if terms.is_constant() || method == Method::Exact {
-        return exact::count(&terms, f64::INFINITY, &mut || executor.cancelled()).unwrap_or_else(|| {
+        return exact::count(&terms, Budget { usual: f64::INFINITY, most: f64::INFINITY }, &mut || {
+            executor.cancelled()
+        })
+        .unwrap_or_else(|| {
             let too_large =
                 Shortfall::OutOfReach("the formula is too large to count exactly; use --method auto".into());
             let shortfall = if executor.cancelled() { Shortfall::Stopped } else { too_large };
@@ -78,8 +82,9 @@ pub fn count(executor: &mut impl Executor, formula: Formula, method: Method, goa
         candidates.push(candidate(&terms, Some(groups), 1));
         work = race(executor, &mut candidates, goal);
     }
-    // The search is serial and sampling is not, so its share of a long job must fall.
-    let budget = (work / 4.0).min((work * EXACT_WORK[1] / 4.0).sqrt()).clamp(EXACT_WORK[0], EXACT_WORK[2]);
+    // The search is serial and sampling is not, so its share of a long job must fall unless it is on course.
+    let most = (work / 2.0).clamp(EXACT_WORK[0], EXACT_WORK[2]);
+    let budget = Budget { usual: (most / 2.0).min((most * EXACT_WORK[1]).sqrt()).max(EXACT_WORK[0]), most };
     let exact = (method == Method::Auto).then(|| exact::count(&terms, budget, &mut || executor.cancelled()));
     exact.flatten().unwrap_or_else(|| candidates[0].estimate(executor, goal, Wide::ZERO))
 }

@@ -20,6 +20,8 @@ struct Cell {
     values: Interval,
     /// As a share of the whole box.
     volume: f64,
+    /// A guess at the integrand's mean here, within `values`. Any is valid, and a good one leaves little variance.
+    centre: f64,
 }
 
 impl Cell {
@@ -29,12 +31,13 @@ impl Cell {
     }
 }
 
-/// A trial's score is how far the integrand lies above its cell's lower bound, times the cell's volume, over
-/// the largest gap. A batch takes equally many from each cell, so its mean score gives the integral.
+/// A trial finds how far the integrand lies above its cell's centre, times the cell's volume. Its score is that,
+/// from `lowest` on, in units of `span`. A batch takes equally many from each cell, so its mean gives the integral.
 pub(super) struct Cells<'a> {
     integrand: Restricted<'a>,
     cells: Vec<Cell>,
-    largest_gap: f64,
+    lowest: f64,
+    span: f64,
 }
 
 pub(super) fn volume(sides: &[Interval]) -> Wide {
@@ -53,6 +56,7 @@ pub(super) fn partition<'a>(
             volume: sides.iter().zip(whole).map(|(side, whole)| side.width() / whole.width()).product(),
             sides,
             values,
+            centre: values.low,
         })
     };
     let mut cells = Vec::from_iter(cell(whole.to_vec()));
@@ -77,18 +81,28 @@ pub(super) fn partition<'a>(
         cells
             .extend(halves.into_iter().filter_map(cell).filter(|half| half.volume > 0.0 || half.gap() > 0.0));
     }
-    let largest_gap = cells.iter().map(Cell::gap).fold(f64::MIN_POSITIVE, f64::max);
-    let [low, high] = [|values: Interval| values.low, |values: Interval| values.high]
-        .map(|end: fn(_) -> f64| cells.iter().map(|cell| end(cell.values) * cell.volume).sum::<f64>());
+    // No round has this stage, so the guesses are independent of every trial.
+    let (mut stream, mut registers) = (Stream::new(0, u64::MAX, 0), Vec::new());
+    for Cell { sides, values, centre, .. } in cells.iter_mut().filter(|cell| cell.gap() > 0.0) {
+        draw_points(sides, &mut registers, &mut stream);
+        let mean = integrand.evaluate(sides.len(), &mut registers).iter().sum::<f64>() / BATCH as f64;
+        *centre = mean.max(values.low).min(values.high);
+    }
+    let parts = |of: fn(&Cell) -> f64| cells.iter().map(move |cell| of(cell) * cell.volume);
+    let [low, centres, high] =
+        [|cell: &Cell| cell.values.low, |cell: &Cell| cell.centre, |cell: &Cell| cell.values.high]
+            .map(|of: fn(&Cell) -> f64| parts(of).sum::<f64>());
+    let lowest = parts(|cell| cell.values.low - cell.centre).fold(0.0, f64::min);
+    let highest = parts(|cell| cell.values.high - cell.centre).fold(f64::MIN_POSITIVE, f64::max);
     // Gaps as small as rounding errors would make noise of the scores.
-    let largest_gap = largest_gap.max(1e-13 * low.abs());
-    let scale = largest_gap * cells.len() as f64;
+    let span = (highest - lowest).max(1e-13 * low.abs());
+    let scale = span * cells.len() as f64;
     (scale.is_finite() && (low + high).is_finite() && !cells.is_empty()).then(|| {
         let known = [low, high].map(|end| volume(whole) * end);
         Mean {
-            shift: low / scale,
+            shift: centres / scale + lowest / span,
             known,
-            ..Mean::new(Cells { integrand, cells, largest_gap }, "stratified", volume(whole) * scale)
+            ..Mean::new(Cells { integrand, cells, lowest, span }, "stratified", volume(whole) * scale)
         }
     })
 }
@@ -130,15 +144,16 @@ impl Trials for Cells<'_> {
 
     fn run(&self, registers: &mut Vec<Batch>, block: &mut Block, count: u64) -> Scores {
         let (batches, mut sums, mut squares) = (count.div_ceil(self.batch()), [0.0; TRIALS], [0.0; TRIALS]);
+        let offset = -self.lowest / self.span;
         let fault = vectorized(
             #[inline(always)]
             || {
-                for Cell { sides, values: Interval { low, high }, volume } in
+                for Cell { sides, values: Interval { low, high }, volume, centre } in
                     (0..batches).flat_map(|_| &self.cells)
                 {
                     draw_points(sides, registers, &mut block.stream);
                     let (values, scale, mut in_range) =
-                        (self.integrand.evaluate(sides.len(), registers), volume / self.largest_gap, true);
+                        (self.integrand.evaluate(sides.len(), registers), volume / self.span, true);
                     let slack = 1e-9 * (low.abs() + high.abs());
                     for value in values {
                         in_range &= (value >= low - slack) & (value <= high + slack);
@@ -152,8 +167,8 @@ impl Trials for Cells<'_> {
                         ));
                     }
                     for trial in 0..TRIALS {
-                        let [a, b, c, d] = [0, 1, 2, 3].map(|point| values[point * TRIALS + trial] - low);
-                        let score = (a + b + c + d) * (0.25 * scale);
+                        let [a, b, c, d] = [0, 1, 2, 3].map(|point| values[point * TRIALS + trial] - centre);
+                        let score = (a + b + c + d) * (0.25 * scale) + offset;
                         (sums[trial], squares[trial]) = (sums[trial] + score, squares[trial] + score * score);
                     }
                 }

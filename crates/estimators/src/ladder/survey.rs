@@ -28,6 +28,11 @@ impl Default for ChainOptions {
 }
 
 impl ChainOptions {
+    /// The exact start for a chain whose bounds met after `sweeps` in a pilot.
+    pub(crate) fn start_after_meeting(&self, sweeps: u64) -> Start {
+        self.burn_in.map_or(Start::after_meeting(sweeps), |epoch| Start::Exact { epoch })
+    }
+
     pub(crate) fn patience(&self) -> Patience {
         self.burn_in.map_or(Patience::Usual, Patience::Sweeps)
     }
@@ -41,7 +46,7 @@ pub(crate) fn find_start(
     block: &mut Block,
 ) -> Option<Start> {
     if let Some(sweeps) = replicas.meeting_time(chain, patience, block) {
-        return Some(options.burn_in.map_or(Start::after_meeting(sweeps), |epoch| Start::Exact { epoch }));
+        return Some(options.start_after_meeting(sweeps));
     }
     if options.weakest > Guarantee::Diagnosed {
         return None;

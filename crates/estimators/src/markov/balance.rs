@@ -8,17 +8,20 @@ use super::{Classes, normalized};
 /// Imbalances of at most η change no probability by more than about 2nη of itself. That may be this large.
 const TOLERATED: f64 = 1e-11;
 
+/// A chain is called reversible if the flows along each arc and against it differ by no more than this share.
+const REVERSIBLE: f64 = 1e-9;
+
 pub(super) struct Balance {
     /// Each state's probability within its class, where that is closed and balanced; otherwise 0.
     pub values: Vec<f64>,
     /// The closed classes that are not balanced.
     pub unsolved: Vec<usize>,
-    pub imbalance: f64,
+    pub is_reversible: bool,
 }
 
 impl Balance {
     pub fn of(chain: &Transitions, classes: &Classes) -> Self {
-        let mut all = Self { values: vec![0.0; chain.states()], unsolved: Vec::new(), imbalance: 0.0 };
+        let mut all = Self { values: vec![0.0; chain.states()], unsolved: Vec::new(), is_reversible: true };
         let mut weights: Vec<Wide> = match chain.degrees() {
             Some(degrees) => degrees.iter().map(|&degree| degree.into()).collect(),
             None => vec![Wide::ZERO; chain.states()],
@@ -27,7 +30,7 @@ impl Balance {
             let states = classes.states(class);
             let imbalance =
                 if chain.degrees().is_some() { 0.0 } else { spread(chain, states[0], &mut weights) };
-            all.imbalance = all.imbalance.max(imbalance);
+            all.is_reversible &= imbalance <= REVERSIBLE;
             if 2.0 * imbalance * states.len() as f64 > TOLERATED {
                 all.unsolved.push(class);
                 continue;
@@ -42,12 +45,13 @@ impl Balance {
     }
 }
 
-/// Balances the arcs of a tree from `root`, and returns the largest imbalance that this leaves on the others.
+/// Balances the arcs of a tree from `root`, and returns the largest imbalance that this leaves on the others,
+/// or the first that rules reversibility out.
 fn spread(chain: &Transitions, root: u32, weights: &mut [Wide]) -> f64 {
     weights[root as usize] = Wide::ONE;
     let (mut queue, mut done, mut worst) = (vec![(root, root)], 0, 0f64);
     while let Some(&(state, parent)) = queue.get(done) {
-        for (next, chance) in chain.row(state).filter(|&(next, _)| next != state && (next != parent)) {
+        for (next, chance) in chain.row(state).filter(|&(next, _)| next != state && next != parent) {
             let back = chain.chance(next, state);
             if back == 0.0 {
                 return 1.0;
@@ -58,6 +62,9 @@ fn spread(chain: &Transitions, root: u32, weights: &mut [Wide]) -> f64 {
                 queue.push((next, state));
             }
             worst = worst.max(1.0 - (balanced.min(*weight) / balanced.max(*weight)).to_f64());
+            if worst > REVERSIBLE {
+                return worst;
+            }
         }
         done += 1;
     }

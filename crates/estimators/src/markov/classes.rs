@@ -1,5 +1,7 @@
 //! Communicating classes and their periods.
 
+use std::borrow::Cow;
+
 use montecount_problems::Lists;
 use montecount_problems::matrix::Transitions;
 
@@ -76,12 +78,20 @@ impl Classes {
     }
 
     /// The chain within a closed class, which stays where it is with the further chance `hold`.
-    pub(super) fn restrict(&self, chain: &Transitions, class: usize, hold: f64) -> Transitions {
+    pub(super) fn restrict<'a>(
+        &self,
+        chain: &'a Transitions,
+        class: usize,
+        hold: f64,
+    ) -> Cow<'a, Transitions> {
+        if hold == 0.0 && self.list.len() == 1 {
+            return Cow::Borrowed(chain);
+        }
         let place = |state: u32| self.places[state as usize];
-        Transitions::from_rows(self.states(class).iter().map(|&state| {
+        Cow::Owned(Transitions::from_rows(self.states(class).iter().map(|&state| {
             let moves = chain.row(state).map(move |(next, chance)| (place(next), chance * (1.0 - hold)));
             moves.chain((hold > 0.0).then_some((place(state), hold)))
-        }))
+        })))
     }
 }
 
@@ -99,15 +109,16 @@ pub(super) fn breadth_first(chain: &Transitions, root: u32, levels: &mut [u32], 
                 levels[next as usize] = level;
                 queue.push(next);
             } else if period != 1 {
-                let mut other = level.abs_diff(levels[next as usize]);
-                while other != 0 {
-                    (period, other) = (other, period % other);
-                }
+                period = gcd(period.into(), level.abs_diff(levels[next as usize]).into()) as u32;
             }
         }
         done += 1;
     }
     period
+}
+
+pub(super) fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 /// Tarjan's algorithm, without recursion. Each state gets the first state that was found of its component.

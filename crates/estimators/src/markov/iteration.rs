@@ -11,19 +11,65 @@ use super::Scores;
 /// The chain stays put with this further chance, which keeps its distribution and removes any period.
 const HOLD: f64 = 0.125;
 
+/// Tells when an error will not be small by the last pass.
+struct Pace {
+    passes: u64,
+    earlier: f64,
+}
+
+impl Pace {
+    fn new(passes: u64) -> Self {
+        Self { passes, earlier: f64::INFINITY }
+    }
+
+    /// It goes by how far the error fell over the last half of the passes.
+    fn is_hopeless(&mut self, pass: u64, error: f64) -> bool {
+        if !pass.is_power_of_two() || pass < self.passes / 32 {
+            return pass >= self.passes;
+        }
+        let ratio = error / std::mem::replace(&mut self.earlier, error);
+        pass >= self.passes
+            || error * libm::pow(ratio, 2.0 * (self.passes - pass) as f64 / pass as f64) > 1e-12
+    }
+}
+
+/// A distribution after `start` with no mass to speak of outside the `closed` states, if that takes few `passes`.
+pub(super) fn drain(
+    executor: &mut impl Executor,
+    chain: &Transitions,
+    start: u32,
+    closed: impl Fn(u32) -> bool,
+    passes: u64,
+) -> Option<Vec<f64>> {
+    let (mut now, mut next, mut pace) =
+        (vec![0.0; chain.states()], vec![0.0; chain.states()], Pace::new(passes));
+    now[start as usize] = 1.0;
+    for pass in 1.. {
+        let left: f64 = (0..).zip(&now).filter(|&(state, _)| !closed(state)).map(|(_, mass)| mass).sum();
+        if left < 1e-14 {
+            break;
+        } else if pace.is_hopeless(pass, left) || executor.cancelled() {
+            return None;
+        }
+        chain.step(&now, &mut next);
+        std::mem::swap(&mut now, &mut next);
+    }
+    Some(now)
+}
+
 /// The stationary distribution of an irreducible chain, in at most `passes` each way.
 pub(super) fn solve(executor: &mut impl Executor, chain: &Transitions, accuracy: f64, passes: u64) -> Scores {
     let states = chain.states();
     let mut terms = vec![4.0; states];
     chain.targets().items().iter().for_each(|&target| terms[target as usize] += 1.0);
     let (mut now, mut next) = (vec![1.0 / states as f64; states], vec![0.0; states]);
-    let mut residual = 2.0;
+    let (mut residual, mut pace) = (2.0, Pace::new(passes));
     for pass in 1..=passes {
         chain.step(&now, &mut next);
         let change: f64 = now.iter().zip(&next).map(|(now, next)| (now - next).abs()).sum();
         let rounding = f64::EPSILON * next.iter().zip(&terms).map(|(mass, terms)| mass * terms).sum::<f64>();
         residual = change + rounding;
-        if change <= rounding / 4.0 || pass == passes || executor.cancelled() {
+        if change <= rounding / 4.0 || pace.is_hopeless(pass, change) || executor.cancelled() {
             break;
         }
         now.iter_mut().zip(&next).for_each(|(now, next)| *now = HOLD * *now + (1.0 - HOLD) * next);

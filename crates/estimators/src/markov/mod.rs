@@ -20,8 +20,8 @@ use crate::{ChainOptions, Goal, Guarantee, Shortfall};
 
 /// A class of up to this many states is always solved by elimination.
 const ALWAYS_ELIMINATED: usize = 2500;
-/// The passes of iteration that are tried before elimination, and after it has proved too large.
-const PASSES: [u64; 2] = [400, 100_000];
+/// The passes of iteration for a class that has proved too large for elimination.
+const MOST_PASSES: u64 = 300_000;
 
 /// A probability for each state.
 #[derive(Clone, Debug, PartialEq)]
@@ -91,9 +91,6 @@ pub struct Chain<'a> {
     pub transitions: &'a Transitions,
     /// Its classes.
     pub classes: Classes,
-    /// The largest relative difference between the stationary flows along an arc and against it: 0 up to
-    /// rounding for a reversible chain, and 1 if some arc of a closed class has no way straight back.
-    pub imbalance: f64,
     /// For each closed class in which detailed balance holds to the last digits, its distribution.
     balanced: balance::Balance,
 }
@@ -103,12 +100,12 @@ impl<'a> Chain<'a> {
     pub fn new(transitions: &'a Transitions) -> Self {
         let classes = Classes::of(transitions);
         let balanced = balance::Balance::of(transitions, &classes);
-        Self { transitions, imbalance: balanced.imbalance, classes, balanced }
+        Self { transitions, classes, balanced }
     }
 
     /// Whether detailed balance holds, to nine digits.
     pub fn is_reversible(&self) -> bool {
-        self.imbalance <= 1e-9
+        self.balanced.is_reversible
     }
 
     /// Each state's probability under the stationary distribution of its own closed class, and 0 for a
@@ -168,6 +165,21 @@ impl<'a> Chain<'a> {
                 1.0;
             return Ok(chances);
         }
+        if self.transitions.states() > ALWAYS_ELIMINATED
+            && let Some(ended) = iteration::drain(
+                executor,
+                self.transitions,
+                start,
+                closed,
+                passes_before_elimination(self.transitions),
+            )
+        {
+            (0..)
+                .zip(ended)
+                .filter(|&(state, _)| closed(state))
+                .for_each(|(state, mass)| chances[classes.class_of(state)] += mass);
+            return Ok(chances);
+        }
         // With each closed class made one state that leads back to the start, the chain is irreducible, and
         // visits those states in proportion to the chances.
         let (mut places, mut reached) = (vec![u32::MAX; self.transitions.states()], vec![start]);
@@ -202,17 +214,23 @@ impl<'a> Chain<'a> {
 /// The stationary distribution of an irreducible chain.
 fn solve(executor: &mut impl Executor, chain: &Transitions, accuracy: Option<f64>) -> Scores {
     let accuracy = accuracy.filter(|_| chain.states() > ALWAYS_ELIMINATED);
-    let brief = accuracy.map(|accuracy| iteration::solve(executor, chain, accuracy, PASSES[0]));
+    let brief = accuracy
+        .map(|accuracy| iteration::solve(executor, chain, accuracy, passes_before_elimination(chain)));
     if let Some(scores) = brief.filter(|scores| matches!(scores.shortfall, None | Some(Shortfall::Stopped))) {
         return scores;
     }
     match (reduction::solve(executor, chain), accuracy) {
         (Ok(weights), _) => Scores::new("exact", Guarantee::Exact, normalized(&weights).collect()),
         (Err(Shortfall::OutOfReach(_)), Some(accuracy)) => {
-            iteration::solve(executor, chain, accuracy, PASSES[1])
+            iteration::solve(executor, chain, accuracy, MOST_PASSES)
         }
         (Err(shortfall), _) => Scores::unknown("exact", shortfall),
     }
+}
+
+/// Elimination costs at least this many on a grid, and far more on a chain that mixes quickly.
+fn passes_before_elimination(chain: &Transitions) -> u64 {
+    20 * chain.states().isqrt() as u64
 }
 
 fn normalized(weights: &[Wide]) -> impl Iterator<Item = f64> {

@@ -44,16 +44,20 @@ impl Rate for Wide {}
 
 /// Weights in proportion to the stationary distribution of an irreducible chain.
 pub(super) fn solve(executor: &mut impl Executor, chain: &Transitions) -> Result<Vec<Wide>, Shortfall> {
+    // Ordering a large chain takes long, and cannot be cut short.
+    if executor.cancelled() {
+        return Err(Shortfall::Stopped);
+    }
     let (order, dense) = order(chain)?;
     let mut places = vec![0; order.len()];
     order.iter().zip(0..).for_each(|(&state, place)| places[state as usize] = place);
-    let chain = Transitions::from_rows(
-        order.iter().map(|&state| chain.row(state).map(|(next, chance)| (places[next as usize], chance))),
-    );
-    let weights = match reduce::<f64>(executor, &chain, dense)? {
+    let row = |&state: &u32| chain.row(state).map(|(next, chance)| (places[next as usize], chance));
+    let reordered = (!order.is_sorted()).then(|| Transitions::from_rows(order.iter().map(row)));
+    let chain = reordered.as_ref().unwrap_or(chain);
+    let weights = match reduce::<f64>(executor, chain, dense)? {
         Some((weights, least_flow)) if least_flow > LEAST_FLOW.into() => weights,
         _ => {
-            reduce::<Wide>(executor, &chain, dense)?
+            reduce::<Wide>(executor, chain, dense)?
                 .ok_or(Shortfall::OutOfReach("some step has a chance of 0".into()))?
                 .0
         }
@@ -63,10 +67,11 @@ pub(super) fn solve(executor: &mut impl Executor, chain: &Transitions) -> Result
 
 /// An order of removal that fills in few entries, and how many states at its end are best held densely.
 fn order(chain: &Transitions) -> Result<(Vec<u32>, usize), Shortfall> {
-    let (states, (targets, bounds)) = (chain.states(), chain.targets().clone().into_parts());
-    let (order, dense, entries) = if targets.len() * 8 > states * states || states <= 2 * PANEL {
+    let states = chain.states();
+    let (order, dense, entries) = if chain.chances().len() * 8 > states * states || states <= 2 * PANEL {
         ((0..states as u32).collect(), states, (states * states) as f64)
     } else {
+        let (targets, bounds) = chain.targets().clone().into_parts();
         let [bounds, targets] = [bounds, targets].map(|list| Vec::from_iter(list.into_iter().map(i64::from)));
         let (order, _, fill) = amd::order(states as i64, &bounds, &targets, &amd::Control::default())
             .expect("the rows are sorted");

@@ -6,6 +6,7 @@ use montecount_rng_streams::simd::vectorized;
 use rayon::prelude::*;
 
 use super::Chain;
+use super::classes::gcd;
 use crate::Shortfall;
 
 /// Larger matrices are never squared.
@@ -25,27 +26,30 @@ pub(super) fn after_steps(
         (whole.transitions, whole.transitions.states(), whole.transitions.chances().len());
     let mut now = vec![0.0; states];
     now[start as usize] = 1.0;
+    let period = common_period(whole, long_run);
     // Most chains settle long before squaring would pay.
-    let squaring = 0.1 * (states as f64).powi(3) * f64::from(steps.max(2).ilog2());
-    let affordable =
-        if states <= MOST_DENSE_STATES { (squaring / (states + arcs) as f64) as u64 } else { steps };
+    let squaring =
+        (0.1 * (states as f64).powi(3) * f64::from(steps.max(2).ilog2()) / (states + arcs) as f64) as u64;
+    let affordable = if states <= MOST_DENSE_STATES && steps > squaring { squaring / 16 } else { steps };
     let (mut next, mut marked, mut done) = (now.clone(), (0, now.clone()), 0);
     while done < steps.min(affordable) {
         chain.step(&now, &mut next);
         std::mem::swap(&mut now, &mut next);
         done += 1;
-        if now == marked.1 {
-            // It has come round to the same bits. That is a true cycle, or a leak too small to see.
-            let length = done - marked.0;
-            if steps - done <= FEW_STEPS || has_settled(whole, &now, length, long_run) {
-                steps = done + (steps - done) % length;
-            } else if states <= MOST_DENSE_STATES {
-                break;
-            } else {
+        let is_repeat = now == marked.1;
+        if period <= done.min(steps - done)
+            && (is_repeat || done.is_power_of_two())
+            && has_settled(chain, &now, period, long_run)
+        {
+            steps = done + (steps - done) % period;
+        } else if is_repeat && steps - done > FEW_STEPS {
+            // It has come round to the same bits, and yet not settled: there is a leak too small to see.
+            if states > MOST_DENSE_STATES {
                 return Err(Shortfall::OutOfReach(
                     "rounding would hide how this chain drifts over so many --steps".into(),
                 ));
             }
+            break;
         } else if done.is_power_of_two() {
             marked = (done, now.clone());
         }
@@ -57,32 +61,38 @@ pub(super) fn after_steps(
     while left > 0 {
         power = if power.is_empty() { dense(chain) } else { squared(executor, &power, states)? };
         if left % 2 == 1 {
-            times(&now, &power, &mut next);
+            times(&now, &power, &mut next, states);
             std::mem::swap(&mut now, &mut next);
         }
         left /= 2;
+        times(&now, &power, &mut next, states);
+        if period == 1 && left > 0 && has_settled(chain, &next, 1, long_run) {
+            return Ok(next);
+        }
     }
     rescale(&mut now);
     Ok(now)
 }
 
-/// Whether `now` is the long run, or goes round it in step with the chain's own period, which divides `length`.
-fn has_settled(chain: &Chain, now: &[f64], length: u64, long_run: &[f64]) -> bool {
-    let mut periods = (0..)
+/// A multiple of the period of every class that the chain ends up in, or else a number that no run reaches.
+fn common_period(chain: &Chain, long_run: &[f64]) -> u64 {
+    let classes = (0..)
         .zip(long_run)
         .filter(|&(_, &share)| share > 0.0)
-        .map(|(state, _)| chain.classes.list()[chain.classes.class_of(state)].period);
-    let period = periods
-        .next()
-        .flatten()
-        .filter(|&first| length.is_multiple_of(first.into()) && periods.all(|other| other == Some(first)));
+        .map(|(state, _)| chain.classes.class_of(state));
+    let periods = classes.filter_map(|class| chain.classes.list()[class].period).map(u64::from);
+    periods.fold(1, |common, period| common.saturating_mul(period / gcd(common, period)))
+}
+
+/// Whether the mean over a `period` from `now` on is the long run. The distribution then only goes round.
+fn has_settled(chain: &Transitions, now: &[f64], period: u64, long_run: &[f64]) -> bool {
     let (mut mean, mut now, mut next) = (vec![0.0; now.len()], now.to_vec(), now.to_vec());
-    for _ in 0..period.unwrap_or(1) {
-        mean.iter_mut().zip(&now).for_each(|(mean, mass)| *mean += mass / f64::from(period.unwrap_or(1)));
-        chain.transitions.step(&now, &mut next);
+    for _ in 0..period {
+        mean.iter_mut().zip(&now).for_each(|(mean, mass)| *mean += mass / period as f64);
+        chain.step(&now, &mut next);
         std::mem::swap(&mut now, &mut next);
     }
-    distance(&mean, long_run) < 1e-11
+    distance(&mean, long_run) < 1e-12
 }
 
 /// The total variation distance between two distributions.
@@ -101,8 +111,9 @@ fn dense(chain: &Transitions) -> Vec<f64> {
 fn squared(executor: &mut impl Executor, matrix: &[f64], states: usize) -> Result<Vec<f64>, Shortfall> {
     let (mut square, batch) = (vec![0.0; matrix.len()], 256 * states);
     for (rows, results) in matrix.chunks(batch).zip(square.chunks_mut(batch)) {
-        let rows = rows.par_chunks(states).zip(results.par_chunks_mut(states));
-        executor.in_pool("stepping", || rows.for_each(|(row, result)| times(row, matrix, result)));
+        let rows = rows.par_chunks(4 * states).zip(results.par_chunks_mut(4 * states));
+        executor
+            .in_pool("stepping", || rows.for_each(|(rows, results)| times(rows, matrix, results, states)));
         if executor.cancelled() {
             return Err(Shortfall::Stopped);
         }
@@ -110,20 +121,24 @@ fn squared(executor: &mut impl Executor, matrix: &[f64], states: usize) -> Resul
     Ok(square)
 }
 
-/// A distribution times a matrix. It is scaled to sum to 1, or rounding errors would double with each squaring.
-fn times(distribution: &[f64], matrix: &[f64], result: &mut [f64]) {
-    result.fill(0.0);
+/// Some distributions times a matrix. Each is scaled to sum to 1, or rounding errors would double with each squaring.
+fn times(distributions: &[f64], matrix: &[f64], results: &mut [f64], states: usize) {
+    results.fill(0.0);
     vectorized(
         #[inline(always)]
         || {
-            for (&mass, row) in
-                distribution.iter().zip(matrix.chunks_exact(result.len())).filter(|&(&mass, _)| mass > 0.0)
-            {
-                result.iter_mut().zip(row).for_each(|(sum, chance)| *sum += mass * chance);
+            for (via, row) in matrix.chunks_exact(states).enumerate() {
+                for (distribution, result) in
+                    distributions.chunks_exact(states).zip(results.chunks_exact_mut(states))
+                {
+                    if let mass @ f64::MIN_POSITIVE.. = distribution[via] {
+                        result.iter_mut().zip(row).for_each(|(sum, chance)| *sum += mass * chance);
+                    }
+                }
             }
         },
     );
-    rescale(result);
+    results.chunks_exact_mut(states).for_each(rescale);
 }
 
 fn rescale(distribution: &mut [f64]) {

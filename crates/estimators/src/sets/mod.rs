@@ -119,9 +119,18 @@ impl<'a> Sets<'a> {
     fn count_by_parts(&self, executor: &mut impl Executor, goal: &Goal) -> Estimate {
         let budget = Budget::instead_of(annealing::rough_work(self, goal));
         let mut parts = Parts::new(self, budget.work);
+        let mut edges = self.graph.edge_count();
         parts.eliminate(executor, budget);
+        // When most components were easy, the others can have the whole budget of what is left.
+        while let Some(rest) = parts.rest().filter(|rest| 2 * rest.edge_count() <= edges) {
+            edges = rest.edge_count();
+            parts.eliminate(
+                executor,
+                Budget::instead_of(annealing::rough_work(&Sets { graph: &rest, ..*self }, goal)),
+            );
+        }
         let choice = parts.rest().map(|rest| Sets { graph: &rest, ..*self }.choose_chain(executor));
-        if let Some(Ok((kind, true))) = choice {
+        if let Some(Ok((kind, Some(_)))) = choice {
             return parts.answer(goal, |rest, goal| annealing::estimate(executor, &rest, kind, goal));
         }
         // Without a chain that couples, only an exact count has a proof.
@@ -155,10 +164,10 @@ impl<'a> Sets<'a> {
         Dynamics::new(self.model, Cow::Borrowed(self.graph), kind)
     }
 
-    /// The chain that gives exact samples soonest, and whether any does.
-    fn choose_chain(&self, executor: &mut impl Executor) -> Result<(ChainKind, bool), Shortfall> {
+    /// The chain that gives exact samples soonest, and the sweeps in which its bounds met, if any did.
+    fn choose_chain(&self, executor: &mut impl Executor) -> Result<(ChainKind, Option<u64>), Shortfall> {
         let kinds = self.chain.as_ref().map_or(self.model.chains(self.graph), std::slice::from_ref);
-        let mut best: Option<(ChainKind, f64)> = None;
+        let mut best: Option<(ChainKind, u64, f64)> = None;
         for &kind in kinds {
             let dynamics = self.dynamics(kind);
             let Some((sweeps, work)) =
@@ -166,14 +175,14 @@ impl<'a> Sets<'a> {
             else {
                 continue;
             };
-            best = best.filter(|&(_, least)| least <= work).or(Some((kind, work)));
+            best = best.filter(|&(.., least)| least <= work).or(Some((kind, sweeps, work)));
             if sweeps <= model::QUICK_MEETING {
                 break;
             }
         }
         match best {
-            Some((kind, _)) => Ok((kind, true)),
-            None if self.options.weakest == Guarantee::Diagnosed => Ok((kinds[0], false)),
+            Some((kind, sweeps, _)) => Ok((kind, Some(sweeps))),
+            None if self.options.weakest == Guarantee::Diagnosed => Ok((kinds[0], None)),
             None => Err(no_start(&self.options)),
         }
     }

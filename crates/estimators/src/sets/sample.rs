@@ -63,14 +63,14 @@ impl Sets<'_> {
 
         let ChainOptions { burn_in, thin, replicas, .. } = self.options;
         let choice = self.choose_chain(executor);
-        let may_eliminate = !matches!(choice, Ok((_, true)))
+        let may_eliminate = !matches!(choice, Ok((_, Some(_))))
             && self.chain.is_none()
             && burn_in.or(thin).or(replicas).is_none();
         let (mut sampled, written, independent) =
             match (may_eliminate.then(|| self.drawers(executor)).flatten(), choice) {
                 (Some(drawers), _) => self.by_elimination(executor, &drawers, request)?,
-                (None, Ok((kind, _))) => {
-                    self.by_chain(executor, &*self.dynamics(kind).chain(self.fugacity), request)?
+                (None, Ok((kind, met))) => {
+                    self.by_chain(executor, &*self.dynamics(kind).chain(self.fugacity), met, request)?
                 }
                 (None, Err(shortfall)) => return Ok(Sampled::none("coupling", shortfall)),
             };
@@ -87,20 +87,25 @@ impl Sets<'_> {
         Ok(sampled)
     }
 
+    /// `met` is when the chain's bounds met in a pilot, if they did.
     fn by_chain(
         &self,
         executor: &mut impl Executor,
         chain: &dyn Chain,
+        met: Option<u64>,
         request: Request,
     ) -> io::Result<Drawn> {
         let (options, count, rows) = (&self.options, request.count, request.rows);
-        let pilot = executor.reduce(
-            Round { phase: "pilot", blocks: 1, work: 0.0 },
-            Replicas::default,
-            |replicas, block| {
-                Vec::from_iter(find_start(replicas, chain, (options, options.patience()), block))
-            },
-        );
+        let pilot = match met {
+            Some(sweeps) => Done { tally: vec![options.start_after_meeting(sweeps)], stopped: false },
+            None => executor.reduce(
+                Round { phase: "pilot", blocks: 1, work: 0.0 },
+                Replicas::default,
+                |replicas, block| {
+                    Vec::from_iter(find_start(replicas, chain, (options, options.patience()), block))
+                },
+            ),
+        };
         let Some(&start) = pilot.tally.first() else {
             let shortfall = if pilot.stopped { Shortfall::Stopped } else { no_start(options) };
             return Ok((Sampled::none("replicas", shortfall), Written::default(), 0));

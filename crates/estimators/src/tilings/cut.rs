@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use montecount_blocks::Executor;
 use montecount_problems::region::{Domino, Region};
 use montecount_rng_streams::Stream;
+use montecount_rng_streams::simd::vectorized;
 use num_bigint::BigUint;
 
 use super::kasteleyn::Numbering;
@@ -14,6 +15,8 @@ use super::solve_for_primes;
 
 /// Primes beyond those that the counts need. One is lost whenever a count happens to be its multiple.
 const SPARE_PRIMES: usize = 4;
+/// The kernels of all primes do not fit in cache, so their rows take in this many decisions at a time.
+const PANEL: usize = 16;
 
 /// Lines between cells that tie every hole to the outside.
 #[derive(Default)]
@@ -69,6 +72,35 @@ struct Residues {
     prime: Prime,
     count: u32,
     kernel: Vec<u64>,
+    /// The scaled rows of the decisions of this panel, which the rows after it have not had yet.
+    panel: Vec<Vec<u32>>,
+}
+
+impl Residues {
+    /// Takes in the decision on the domino `index` of `size`, whose row is to be multiplied by `scale`.
+    fn condition(&mut self, size: usize, index: usize, scale: u32) {
+        let (prime, (row, later)) = (self.prime, self.kernel[index * size..].split_at_mut(size));
+        self.panel
+            .push(row[index + 1..].iter().map(|&entry| prime.times(prime.reduce(entry), scale)).collect());
+        let (near, far) = later.split_at_mut(later.len().min((PANEL - self.panel.len()) * size));
+        let update = |rows: &mut [u64], decisions: &[Vec<u32>]| {
+            vectorized(
+                #[inline(always)]
+                || {
+                    for other in rows.chunks_exact_mut(size) {
+                        for (decided, row) in (index + 1 - decisions.len()..).zip(decisions) {
+                            let factor = prime.reduce(other[decided]);
+                            prime.add_multiple(&mut other[decided + 1..], decided, factor, row);
+                        }
+                    }
+                },
+            );
+        };
+        update(near, &self.panel[self.panel.len() - 1..]);
+        if self.panel.len() == PANEL {
+            update(far, &std::mem::take(&mut self.panel));
+        }
+    }
 }
 
 /// The exact joint distribution of the dominoes across a cut.
@@ -99,7 +131,7 @@ impl Crossings {
                 let kernel = entries.iter().flat_map(|&(_, column, negative)| {
                     inverse[column].iter().map(move |&entry| signed(entry, negative))
                 });
-                Some(Residues { prime, count, kernel: kernel.collect() })
+                Some(Residues { prime, count, kernel: kernel.collect(), panel: Vec::new() })
             },
         )?;
         let remainders = Remainders::new(residues.iter().map(|residue| residue.prime));
@@ -137,14 +169,7 @@ impl Crossings {
                     (residue.prime.minus(chance(residue), u32::from(!present)), residue.prime);
                 residue.count =
                     prime.times(residue.count, if present { pivot } else { prime.minus(0, pivot) });
-                let (scale, (row, later)) =
-                    (prime.inverse(prime.minus(0, pivot)), residue.kernel[index * size..].split_at_mut(size));
-                let row: Vec<u32> =
-                    row[index + 1..].iter().map(|&entry| prime.times(prime.reduce(entry), scale)).collect();
-                for other in later.chunks_exact_mut(size) {
-                    let factor = prime.reduce(other[index]);
-                    prime.add_multiple(&mut other[index + 1..], index, factor, &row);
-                }
+                residue.condition(size, index, prime.inverse(prime.minus(0, pivot)));
                 pivot != 0
             });
             if residues.len() < before {

@@ -25,6 +25,9 @@ impl Sampler {
         } else {
             Some(Crossings::new(executor, &region, &cut.dominoes)?)
         };
+        // Copies share their sweeps, but not the work on the cut. Where that is long, threads gain more.
+        let wanted =
+            if crossings.as_ref().is_some_and(|crossings| crossings.work() > 2e7) { 1 } else { wanted };
         let mut chain = Turns::new(&region, &cut.corners, wanted);
         chain.start_from(&region, |_, domino| tiling.has(&region, domino));
         let pilot = executor.reduce(

@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Names;
 use crate::InputError;
-use crate::text::{Line, decimal, parse};
+use crate::text::{Line, decimal, digits, parse};
 
 /// The most vertices that a graph may have.
 pub const MOST_VERTICES: usize = 200_000_000;
@@ -56,9 +56,10 @@ impl EdgeList {
 
     /// The index of the vertex that a format with numbered vertices writes as `word`.
     pub(super) fn vertex(&self, line: &Line, word: Option<&[u8]>) -> Result<u32, InputError> {
-        let known = |number: &u32| (1..=self.names.len()).contains(&(*number as usize));
+        let known = |number: &u64| (1..=self.names.len() as u64).contains(number);
         let error = || line.expected(&format!("a vertex from 1 to {}", self.names.len()), word);
-        Ok(word.and_then(parse).filter(known).ok_or_else(error)? - 1)
+        Ok(word.and_then(|word| digits(word).or_else(|| parse(word))).filter(known).ok_or_else(error)? as u32
+            - 1)
     }
 
     /// Adds an edge, with the weight `word` if this list keeps weights.

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::MOST_VERTICES;
-use crate::text::parse;
+use crate::text::{digits, parse};
 
 /// Numbers below this are looked up in a table. Pages of it that no name falls in cost no memory.
 const TABLE_LIMIT: usize = 1 << 27;
@@ -130,6 +130,8 @@ pub(crate) struct Interner {
     by_small_number: Vec<u32>,
     by_large_number: HashMap<u32, u32>,
     by_text: Vec<u32>,
+    /// The same for short texts, which are then found without a further look into memory.
+    by_short_text: HashMap<[u64; 3], u32>,
 }
 
 impl Interner {
@@ -160,6 +162,27 @@ impl Interner {
         self.add(number as i32)
     }
 
+    /// The vertices of many names. Their keys are made first, so that the look-ups can wait for memory together.
+    pub fn all<'a>(&mut self, names: impl Iterator<Item = &'a [u8]> + Clone) -> Vec<u32> {
+        const UNKNOWN: u32 = u32::MAX;
+        let key = |name: &[u8]| whole_number(name).ok_or_else(|| short_key(name));
+        let keys: Vec<_> = names.clone().map(key).collect();
+        let known = |key: &Result<u32, Option<[u64; 3]>>| match key {
+            Ok(number) => {
+                self.by_small_number.get(*number as usize).map_or(UNKNOWN, |found| found.wrapping_sub(1))
+            }
+            Err(text) => text.and_then(|text| self.by_short_text.get(&text).copied()).unwrap_or(UNKNOWN),
+        };
+        let mut vertices: Vec<u32> = keys.iter().map(known).collect();
+        for ((vertex, name), key) in
+            vertices.iter_mut().zip(names).zip(keys).filter(|((vertex, _), _)| **vertex == UNKNOWN)
+        {
+            *vertex = self.name(name);
+            self.by_short_text.extend(key.err().flatten().map(|text| (text, *vertex)));
+        }
+        vertices
+    }
+
     /// The vertex of any name. `7` and `007` are different names, but `7.0` is `7`.
     pub fn name(&mut self, name: &[u8]) -> u32 {
         if let Some(number) = whole_number(name) {
@@ -186,9 +209,18 @@ impl Interner {
 
 fn whole_number(name: &[u8]) -> Option<u32> {
     matches!(name, [b'1'..=b'9', ..] | [b'0'])
-        .then(|| parse::<i32>(name))
+        .then(|| digits(name))
         .flatten()
+        .filter(|&number| number < 1 << 31)
         .map(|number| number as u32)
+}
+
+/// A name of up to 23 bytes, with its length.
+#[inline]
+fn short_key(name: &[u8]) -> Option<[u64; 3]> {
+    let mut key = [name.len() as u8; 24];
+    key[..23].get_mut(..name.len())?.copy_from_slice(name);
+    Some(bytemuck::cast(key))
 }
 
 /// A whole number as pandas and R may write it: `7.0`, or `1e+05`.

@@ -2,7 +2,7 @@
 
 use super::columns::{Columns, is_comment, split_attributes};
 use super::names::Interner;
-use super::{Direction, EdgeList, MOST_EDGES, MOST_VERTICES, ReadOptions, WeightUse};
+use super::{Direction, EdgeList, MOST_EDGES, MOST_VERTICES, ReadOptions, WeightUse, is_weight};
 use crate::text::{Fields, LINE_END, Line, Separator, decimal};
 use crate::{InputError, Text};
 
@@ -36,6 +36,9 @@ pub(super) fn read(text: &mut Text, options: ReadOptions) -> Result<EdgeList, In
     while let Some(line) = text.next_line()? {
         table.read_row(&line)?;
         text.integer_rows(table.columns.separator, |rows| table.extend(rows))?;
+        if let Some((_, width)) = table.first {
+            text.plain_rows(table.columns.separator, width, |cells| table.extend_by_name(cells, width))?;
+        }
         if table.interner.names.len() > MOST_VERTICES {
             return Err(text.error(format!("there are more vertices than the limit of {MOST_VERTICES}")));
         }
@@ -127,6 +130,24 @@ impl Table {
         self.graph
             .edges
             .extend(rows.map(|row| [interner.number(row[from] as u32), interner.number(row[to] as u32)]));
+        true
+    }
+
+    /// The same for rows of any names.
+    fn extend_by_name(&mut self, cells: &[&[u8]], width: usize) -> bool {
+        let rows = cells.chunks_exact(width);
+        if self.graph.edges.len() + rows.len() > MOST_EDGES {
+            return false;
+        }
+        if let Some(weights) = &mut self.graph.weights {
+            let weight =
+                |row: &[&[u8]]| decimal(row.get(self.columns.weight?)?).filter(|&weight| is_weight(weight));
+            let Some(fresh) = rows.clone().map(weight).collect::<Option<Vec<_>>>() else { return false };
+            weights.extend(fresh);
+        }
+        let [from, to] = self.columns.ends;
+        let vertices = self.interner.all(rows.flat_map(|row| [row[from], row[to]]));
+        self.graph.edges.extend_from_slice(vertices.as_chunks().0);
         true
     }
 

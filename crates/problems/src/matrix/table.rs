@@ -1,7 +1,7 @@
 //! A square table of numbers, with or without the names of its states above and beside it.
 
 use crate::error::quoted;
-use crate::graph::{Direction, EdgeList, Interner, MOST_VERTICES, Names, is_comment, is_weight};
+use crate::graph::{Direction, EdgeList, Interner, Names, is_comment, is_weight};
 use crate::text::{Fields, Line, Separator, decimal};
 use crate::{InputError, Lists, Text};
 
@@ -190,11 +190,13 @@ fn read_rows(text: &mut Text) -> Result<Vec<Row>, InputError> {
     text.skip_lines(is_comment)?;
     let top = text.long_preview()?.split(|&byte| byte == b'\n').filter(|line| !is_comment(line));
     let mut fields = Fields::new(Separator::of(&top.take(ROWS_EXAMINED).collect::<Vec<_>>()));
-    let mut rows = Vec::new();
+    let (mut rows, mut longest) = (Vec::new(), 0);
     while let Some(line) = text.next_line()? {
         let cells = fields.split(line.raw).ok_or_else(|| line.error("a quote is not closed"))?;
-        if rows.len() == MOST_VERTICES {
-            return Err(line.error(format!("there are more states than the limit of {MOST_VERTICES}")));
+        // A column takes at least a byte, so a long list is refused before it fills the memory.
+        longest = line.raw.len().max(longest);
+        if rows.len() > longest + ROWS_EXAMINED {
+            return Err(line.error(format!("there are far more rows than columns, but the matrix must be square; {LIST_HINT}")));
         } else if !cells.is_empty() && !is_comment(line.raw) {
             rows.push(Row::new(&line, cells, rows.len() < ROWS_EXAMINED));
         }

@@ -44,6 +44,28 @@ fn lies_within_words(byte: u8, rows: &[&[u8]]) -> bool {
     })
 }
 
+/// The trimmed cells of the first of `lines`, for as long as those are plain and have `width`; and their length.
+pub(super) fn plain_cells(lines: &[u8], separator: Separator, width: usize) -> (usize, Vec<&[u8]>) {
+    let lines = &lines[..memchr::memchr3(b'"', b'#', b'}', lines).unwrap_or(lines.len())];
+    let gaps = if let Separator::Byte(byte) = separator { [byte; 2] } else { *b" \t" };
+    let (mut cells, mut start, mut taken) = (Vec::with_capacity(lines.len() / 4), 0, (0, 0));
+    for end in memchr::memchr3_iter(gaps[0], gaps[1], b'\n', lines) {
+        match lines[start..end].trim_ascii() {
+            [] if separator == Separator::Blanks && start == end => {}
+            [] | [b'%', ..] => break,
+            cell => cells.push(cell),
+        }
+        start = end + 1;
+        if lines[end] == b'\n' && cells.len() != taken.1 + width {
+            break;
+        } else if lines[end] == b'\n' {
+            taken = (start, cells.len());
+        }
+    }
+    cells.truncate(taken.1);
+    (taken.0, cells)
+}
+
 /// Splits rows one at a time, with CSV's rules for quotes.
 pub(crate) struct Fields {
     separator: Separator,

@@ -59,9 +59,26 @@ pub(crate) fn parse<T: FromStr>(word: &[u8]) -> Option<T> {
     str::from_utf8(word).ok()?.parse().ok()
 }
 
+/// The value of 1 to 15 digits, which an `f64` holds exactly.
+#[inline]
+pub(crate) fn digits(word: &[u8]) -> Option<u64> {
+    let next = |value: u64, byte: &u8| byte.is_ascii_digit().then(|| 10 * value + u64::from(byte - b'0'));
+    (1..=15).contains(&word.len()).then(|| word.iter().try_fold(0, next)).flatten()
+}
+
+/// A short decimal without a sign or an exponent. One division of exact numbers rounds it as a full parser would.
+#[inline]
+fn short_decimal(word: &[u8]) -> Option<f64> {
+    let Some(point) = word.iter().take(16).position(|&byte| byte == b'.') else {
+        return Some(digits(word)? as f64);
+    };
+    let scale = 10u64.pow((word.len() <= 16).then(|| word.len() - point - 1)? as u32);
+    Some((digits(&word[..point])? * scale + digits(&word[point + 1..])?) as i64 as f64 / scale as i64 as f64)
+}
+
 /// A finite decimal or fraction. A comma counts as the decimal point, unless it could group thousands.
 pub(crate) fn decimal(word: &[u8]) -> Option<f64> {
-    let value = parse::<f64>(word).or_else(|| {
+    let value = short_decimal(word).or_else(|| parse::<f64>(word)).or_else(|| {
         let text = str::from_utf8(word).ok()?;
         if let Some((numerator, denominator)) = text.split_once('/') {
             return Some(numerator.trim().parse::<f64>().ok()? / denominator.trim().parse::<f64>().ok()?);
@@ -71,4 +88,18 @@ pub(crate) fn decimal(word: &[u8]) -> Option<f64> {
         if groups_thousands { None } else { format!("{whole}.{fraction}").parse().ok() }
     });
     value.filter(|value| value.is_finite())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 5000, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn decimals_are_rounded_as_the_standard_library_rounds_them(word in "-?[0-9]{0,12}\\.?[0-9]{0,12}") {
+            prop_assert_eq!(super::decimal(word.as_bytes()), word.parse().ok());
+        }
+    }
 }

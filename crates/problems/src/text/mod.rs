@@ -10,7 +10,7 @@ use std::io::{self, Read};
 
 pub(crate) use fields::{Fields, Separator};
 pub(crate) use integers::LINE_END;
-pub(crate) use line::{Line, decimal, parse};
+pub(crate) use line::{Line, decimal, digits, parse};
 
 use crate::InputError;
 
@@ -30,8 +30,8 @@ pub struct Text<'a> {
     filled: usize,
     after_carriage_return: bool,
     lines_read: u64,
-    /// Lines before this offset were turned down as integer rows.
-    declined: usize,
+    /// Lines before these offsets were turned down as integer rows, and as plain rows.
+    declined: [usize; 2],
     integers: Vec<i32>,
 }
 
@@ -60,7 +60,7 @@ impl<'a> Text<'a> {
             filled: MARGIN,
             after_carriage_return: false,
             lines_read: 0,
-            declined: 0,
+            declined: [0; 2],
             integers: Vec::new(),
         })
     }
@@ -141,12 +141,12 @@ impl<'a> Text<'a> {
         mut accept: impl FnMut(&[i32]) -> bool,
     ) -> Result<(), InputError> {
         while matches!(self.preview()?.first(), Some(b'0'..=b'9' | b'-' | b' ' | b'\t'))
-            && self.start >= self.declined
+            && self.start >= self.declined[0]
         {
             let (end, rows) =
                 integers::scan(&self.buffer, self.start..self.whole, separator, &mut self.integers);
             if rows.is_empty() || !accept(rows) {
-                self.declined = end;
+                self.declined[0] = end;
                 break;
             }
             self.lines_read += memchr::memchr_iter(b'\n', &self.buffer[self.start..end]).count() as u64;
@@ -155,11 +155,32 @@ impl<'a> Text<'a> {
         Ok(())
     }
 
+    /// The fast path for tables with names or decimals. Offers `accept` the cells of some next lines that each have
+    /// `width` of them, none blank, and no quote, comment or attribute.
+    pub(crate) fn plain_rows(
+        &mut self,
+        separator: Separator,
+        width: usize,
+        accept: impl FnOnce(&[&[u8]]) -> bool,
+    ) -> Result<(), InputError> {
+        if self.preview()?.is_empty() || self.start < self.declined[1] {
+            return Ok(());
+        }
+        let (length, cells) = fields::plain_cells(&self.buffer[self.start..self.whole], separator, width);
+        if cells.is_empty() || !accept(&cells) {
+            self.declined[1] = self.whole;
+            return Ok(());
+        }
+        self.lines_read += (cells.len() / width) as u64;
+        self.start += length;
+        Ok(())
+    }
+
     #[inline(never)]
     fn refill(&mut self) -> Result<(), InputError> {
         self.buffer.copy_within(self.start..self.filled, MARGIN);
         self.filled -= self.start - MARGIN;
-        (self.start, self.declined) = (MARGIN, 0);
+        (self.start, self.declined) = (MARGIN, [0; 2]);
         loop {
             let ended = self.read_to_capacity().map_err(|error| self.error(error))?;
             if ended && self.filled > MARGIN && self.buffer[self.filled - 1] != b'\n' {

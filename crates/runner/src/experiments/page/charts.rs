@@ -53,13 +53,13 @@ fn figure(title: &str, height: f64, drawing: &str, legend: &[&str]) -> String {
     )
 }
 
-/// A line for each of the first series that have two points, and a dashed `guide`. Empty if there is none.
+/// A line for each of the first series that have a point, and a dashed `guide`. Empty if there is none.
 pub(super) fn lines(title: &str, axes: [Axis; 2], mut series: Vec<Series>, guide: &[[f64; 2]]) -> String {
     let can_show = |point: &[f64; 2]| {
         point.iter().zip(axes).all(|(value, axis)| value.is_finite() && (*value > 0.0 || !axis.logarithmic))
     };
     series.iter_mut().for_each(|(_, points)| points.retain(can_show));
-    series.retain(|(_, points)| points.len() > 1);
+    series.retain(|(_, points)| !points.is_empty());
     let title = if series.len() > COLOURS.len() {
         format!("{title} (first {} of {})", COLOURS.len(), series.len())
     } else {
