@@ -233,3 +233,18 @@ fn integrals_over_polytopes_are_proved_by_rejection_or_diagnosed_by_a_walk() {
         });
     }
 }
+
+/// Small whole coefficients make many systems flat or empty, and none of them hard.
+#[test]
+fn small_systems_are_never_ill_conditioned() {
+    let (stream, mut flat, mut hard) = (&mut montecount_rng_streams::Stream::new(1, 0, 0), 0, Vec::new());
+    for _ in 0..5000 {
+        let (variables, rows) = (1 + stream.below(4) as usize, 2 + stream.below(8) as usize);
+        let mut small = |count: usize| Vec::from_iter((0..count).map(|_| stream.below(3) as f64 - 1.0));
+        let (a, b) = (small(rows * variables), small(rows));
+        let body = Body::new(&mut Serial::new(0), &Polytope::new(variables, &a, &b, &[]).unwrap(), true);
+        hard.extend(matches!(body, Err(NoBody::IllConditioned)).then(|| format!("{a:?} {b:?}")));
+        flat += u32::from(body.is_ok_and(|body| body.hidden_equalities() > 0));
+    }
+    assert!(flat > 100 && hard.is_empty(), "{}", hard.join("\n"));
+}

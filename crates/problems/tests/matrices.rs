@@ -54,7 +54,7 @@ fn a_wrong_matrix_is_refused_with_its_cause() {
         ("from,to,p\na,b,1\nb,a,1\n", "--format edges"),
         (",a,c\na,1,0\nb,0,1\n", "line 1: no row has the name of the column `c`"),
         ("# nothing\n", "no matrix"),
- (&"0,1\n".repeat(1000), "line 45: there are far more rows"),
+        (&"0,1\n".repeat(1000), "line 45: there are far more rows"),
     ] {
         let message = read(text).unwrap_err();
         assert!(message.contains(cause), "{text}: {message}");

@@ -8,6 +8,8 @@ use super::frame::{Frame, add_multiple, dot, largest, orthonormalise};
 const NEWTON_STEPS: usize = 200;
 /// Slacks below the first of these have stayed behind, once all others are above the second.
 const GAP: [f64; 2] = [1e4, 1e9];
+/// Once some slacks have run off this far, no step is longer than Newton's. Longer ones keep the others swinging.
+const RUNNING_OFF: f64 = 1e6;
 /// Below this, a scaled entry may be a rounding error.
 const NOISE: f64 = 1e-11;
 /// The most that rounding may move a wall, as a share of its distance from the centre.
@@ -197,7 +199,10 @@ impl System<'_> {
     fn find_interior(&mut self, executor: &mut impl Executor) -> Result<Option<Self>, NoBody> {
         let (rows, frame) = (self.rows.len(), &mut self.frame);
         let lifted = |column: &[f64], tau: f64| [&column[..rows], &[tau], &column[rows..]].concat();
-        let size = largest(frame.origin[..rows].iter().copied()).max(f64::MIN_POSITIVE);
+        // A cone has no size of its own.
+        let size = Some(largest(frame.origin[..rows].iter().copied()))
+            .filter(|size| size.is_normal())
+            .unwrap_or(1.0);
         let mut columns: Vec<_> = frame.axes.iter().map(|axis| lifted(axis, 0.0)).collect();
         columns.push(lifted(&Vec::from_iter(frame.origin.iter().map(|entry| entry / size)), 1.0));
         let (mut point, mut refuted) = (vec![0.0; columns[0].len()], Vec::new());
@@ -235,7 +240,10 @@ impl System<'_> {
             let slope = |length: f64| {
                 (0..=rows).map(|row| step[row] * pull_at(point[row] + length * step[row])).sum()
             };
-            let length = line_search(slope, 8.0);
+            let length = line_search(
+                slope,
+                if largest(point[..=rows].iter().copied()) > RUNNING_OFF { 1.0 } else { 8.0 },
+            );
             add_multiple(&mut point, length, &step);
             if largest(point[..=rows].iter().copied()) > 1e14 {
                 break;
@@ -279,7 +287,11 @@ impl System<'_> {
                 return Err(NoBody::Unbounded);
             }
             let slope = |length: f64| growths.iter().map(|growth| growth / (1.0 + length * growth)).sum();
-            let longest = growths.iter().map(|growth| -growth).fold(1e-3, f64::max).recip();
+            let longest = growths
+                .iter()
+                .map(|growth| -growth)
+                .fold(if length > RUNNING_OFF { 1.0 } else { 1e-3 }, f64::max)
+                .recip();
             add_multiple(&mut frame.origin, line_search(slope, longest), &step);
         }
         Err(if executor.cancelled() { NoBody::Stopped } else { NoBody::IllConditioned })

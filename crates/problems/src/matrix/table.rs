@@ -196,7 +196,9 @@ fn read_rows(text: &mut Text) -> Result<Vec<Row>, InputError> {
         // A column takes at least a byte, so a long list is refused before it fills the memory.
         longest = line.raw.len().max(longest);
         if rows.len() > longest + ROWS_EXAMINED {
-            return Err(line.error(format!("there are far more rows than columns, but the matrix must be square; {LIST_HINT}")));
+            return Err(line.error(format!(
+                "there are far more rows than columns, but the matrix must be square; {LIST_HINT}"
+            )));
         } else if !cells.is_empty() && !is_comment(line.raw) {
             rows.push(Row::new(&line, cells, rows.len() < ROWS_EXAMINED));
         }

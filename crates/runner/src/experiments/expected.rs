@@ -47,8 +47,13 @@ impl Expected {
                 end("lower").is_none_or(|lower| lower <= truth + slack)
                     && end("upper").is_none_or(|upper| truth - slack <= upper)
             }
-            Self::Scores(_) if !field("unmet").is_null() && rows(field("scores")).chain(rows(field("marginals"))).next().is_none() => true,
- Self::Scores(scores) => scores.iter().all(|(node, truth)| {
+            Self::Scores(_)
+                if !field("unmet").is_null()
+                    && rows(field("scores")).chain(rows(field("marginals"))).next().is_none() =>
+            {
+                true
+            }
+            Self::Scores(scores) => scores.iter().all(|(node, truth)| {
                 let name = |row: &Value| {
                     row.get("node")
                         .map_or_else(|| format!("{} {}", text(&row["from"]), text(&row["to"])), text)
