@@ -78,6 +78,7 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=DEFAULT_BINARY)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", default="", help="a part of the names of the jobs to run")
+    parser.add_argument("--write", metavar="ENDING", help="have the samplers write a file with this ending")
     options = parser.parse_args()
     header(
         "Job",
@@ -93,6 +94,7 @@ def main() -> None:
     )
     for job in tomllib.loads(options.config.read_text())["job"]:
         if options.only in (name := job.get("name", job["command"])):
+            job |= {"output": f"samples.{options.write}"} if options.write and "samples" in job else {}
             row(name, *measure([str(options.binary.resolve()), *words(job)], options.repeats))
 
 

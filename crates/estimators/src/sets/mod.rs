@@ -23,7 +23,7 @@ use self::exact::Parts;
 pub use self::model::ChainKind;
 use self::model::{Dynamics, Model};
 pub use self::sample::Marginal;
-use crate::elimination::Budget;
+use crate::elimination::{Budget, Rule};
 use crate::estimate::allow_for_rounding;
 use crate::ladder::{climb, no_start};
 use crate::{ChainOptions, Estimate, Goal, Guarantee, Plan, Shortfall};
@@ -131,6 +131,11 @@ impl<'a> Sets<'a> {
         }
         let choice = parts.rest().map(|rest| Sets { graph: &rest, ..*self }.choose_chain(executor));
         if let Some(Ok((kind, Some(_)))) = choice {
+            // Cliques make sampling dearer, and leave far fewer states than the graph seems to have.
+            if kind == ChainKind::Cliques && self.model.rule() == Rule::IndependentSets {
+                let work = budget.work.min(1e8) * 2.0;
+                parts.eliminate(executor, Budget { work, doubtful: work });
+            }
             return parts.answer(goal, |rest, goal| annealing::estimate(executor, &rest, kind, goal));
         }
         // Without a chain that couples, only an exact count has a proof.

@@ -21,6 +21,8 @@ pub(crate) const SAMPLER: u32 = 1;
 /// Saves come at a fiftieth of the time so far, within these limits, and never take over 1/400 of the time.
 const INTERVAL: [Duration; 2] = [Duration::from_millis(20), Duration::from_secs(5)];
 const RESTS_A_SAVE: u32 = 400;
+/// A byte takes some nanoseconds to save, so this keeps a first large save under 1% of the time.
+const NANOSECONDS_A_BYTE: u64 = 1000;
 /// The file is written afresh, without what later saves have outdated, once it has doubled and grown by this.
 const GROWTH: u64 = 32 << 20;
 
@@ -232,6 +234,14 @@ impl Checkpoint {
 
     pub fn is_due(&self) -> bool {
         Instant::now() >= self.due
+    }
+
+    /// The same for a save of many `bytes`, which also waits until it is small beside the time so far.
+    pub fn is_due_for(&mut self, bytes: impl FnOnce() -> usize) -> bool {
+        if self.is_due() {
+            self.due = self.due.max(self.began + Duration::from_nanos(bytes() as u64 * NANOSECONDS_A_BYTE));
+        }
+        self.is_due()
     }
 
     /// Keeps a record for the next save.

@@ -44,6 +44,8 @@ pub struct Engine<'a> {
     seed: u64,
     stage: u64,
     polls: u64,
+    /// Whether the last round was a relay.
+    relaying: bool,
     threads: Option<usize>,
     ranks: Option<&'a Ranks>,
     halt: Halt<'a>,
@@ -69,6 +71,7 @@ impl<'a> Engine<'a> {
             seed,
             stage: 0,
             polls: 0,
+            relaying: false,
             threads: None,
             ranks: None,
             halt: Halt { interrupt: controls.interrupt, deadline: None, seen: false.into() },

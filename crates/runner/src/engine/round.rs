@@ -72,7 +72,11 @@ impl Engine<'_> {
         // The estimator may look at advanced replicas after each round, and at relayed ones never. So those are
         // gathered only for a save.
         let relayed = has_replicas && writes;
-        let gathers = has_replicas && (!relayed || self.checkpoint.as_ref().is_some_and(Checkpoint::is_due));
+        // Before the first relay they may be empty, and say nothing of their size.
+        let has_begun = std::mem::replace(&mut self.relaying, relayed);
+        let is_due =
+            |checkpoint: &mut Checkpoint| checkpoint.is_due_for(|| pack(&replicas[0]).len() * replicas.len());
+        let gathers = has_replicas && (!relayed || has_begun && self.checkpoint.as_mut().is_some_and(is_due));
         let returns_replicas = AtomicBool::new(false);
         let shared = round.work >= WORK_WORTH_SHARING && end > first + 1;
         let (rank, pool_size) = (self.ranks.map_or(0, |ranks| ranks.rank()), self.threads());
