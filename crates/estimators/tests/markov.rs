@@ -94,8 +94,10 @@ fn random_chains_match_a_dense_solve() {
         if both_ways && file.is_listed_both_ways() {
             continue;
         }
-        let network =
-            Network::new(&file, if both_ways { Orientation::BothWays } else { Orientation::Forwards });
+        let network = Network::take(
+            &mut file.clone(),
+            if both_ways { Orientation::BothWays } else { Orientation::Forwards },
+        );
         let (transitions, mut rows, states) =
             (Transitions::new(&network), dense(&file, both_ways), file.names.len());
         (0..states)
@@ -174,8 +176,8 @@ fn tiny_chances_and_long_runs_stay_accurate() {
     let scores = Chain::new(&Transitions::from_rows((0..=2000).map(well))).stationary(executor, None).values;
     assert!(l1(&[scores[0], scores[2000]], &[0.45; 2]) < 1e-12);
 
-    let line = matrix::load("gen:line:100000,0.75", ReadOptions::default()).unwrap();
-    let line = Transitions::new(&Network::new(&line, Orientation::Forwards));
+    let mut line = matrix::load("gen:line:100000,0.75", ReadOptions::default()).unwrap();
+    let line = Transitions::new(&Network::take(&mut line, Orientation::Forwards));
     assert!((Chain::new(&line).stationary(executor, None).values[99_999] - 2.0 / 3.0).abs() < 1e-12);
 }
 
@@ -204,8 +206,11 @@ fn pagerank_lies_within_its_bound() {
             Surfer { damping: [0.0, 0.3, 0.85, 0.99, 0.9999][case % 5], home },
             [1e-9, 1e-2, 1e-5][case % 3],
         );
-        let scores =
-            surfer.iterate(&mut Serial::new(0), &Network::new(&file, Orientation::Backwards), accuracy);
+        let scores = surfer.iterate(
+            &mut Serial::new(0),
+            &Network::take(&mut file.clone(), Orientation::Backwards),
+            accuracy,
+        );
         let bound = scores.error_bound.unwrap();
         assert!(
             bound <= accuracy && l1(&scores.values, &pagerank(&file, surfer)) <= bound + 1e-13,
@@ -220,7 +225,7 @@ fn simulated_intervals_keep_their_coverage() {
     for seed in 0..300 {
         let (file, executor) = (random_graph(stream, 10), &mut Serial::new(seed));
         let (network, surfer) = (
-            Network::new(&file, Orientation::Forwards),
+            Network::take(&mut file.clone(), Orientation::Forwards),
             Surfer { damping: 0.85, home: (seed % 2 == 0).then_some(0) },
         );
         misses[0] +=
@@ -256,7 +261,7 @@ fn a_barbell_does_not_fool_the_replicas() {
                 }
             })
             .collect();
-        Transitions::new(&Network::new(&graph(20, edges, Some(weights)), Orientation::BothWays))
+        Transitions::new(&Network::take(&mut graph(20, edges, Some(weights)), Orientation::BothWays))
     };
     let (goal, executor) = (Goal::new(0.02, 1e-4).unwrap(), &mut Serial::new(1));
     let (open, shut) = (barbell(1.0), barbell(1e-12));

@@ -86,8 +86,10 @@ fn read_as_everything(bytes: &[u8], stream: &mut Stream) -> bool {
         .flatten()
         .filter(|graph| graph.names.len() < 1000)
     {
-        let network =
-            Network::new(graph, [Orientation::Forwards, Orientation::BothWays][stream.below(2) as usize]);
+        let network = Network::take(
+            &mut graph.clone(),
+            [Orientation::Forwards, Orientation::BothWays][stream.below(2) as usize],
+        );
         assert!(network.edges() + network.merged <= graph.edges.len());
         taken = true;
     }

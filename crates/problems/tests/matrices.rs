@@ -6,9 +6,9 @@ use montecount_problems::{Text, generate};
 
 /// The names, and the chance to stay at each state.
 fn read(text: &str) -> Result<(String, Vec<f64>), String> {
-    let file = matrix::read(Text::new("m", text.as_bytes()).unwrap(), ReadOptions::default())
+    let mut file = matrix::read(Text::new("m", text.as_bytes()).unwrap(), ReadOptions::default())
         .map_err(|error| error.to_string())?;
-    let network = Network::new(&file, Orientation::Forwards);
+    let network = Network::take(&mut file, Orientation::Forwards);
     matrix::check_rows(&network, &file.names)?;
     let (chain, states) = (Transitions::new(&network), 0..file.names.len() as u32);
     let names: Vec<_> = states.clone().map(|state| file.names.get(state)).collect();

@@ -80,7 +80,8 @@ impl EdgeList {
         Ok(())
     }
 
-    /// Whether each edge is matched by one of its weight that runs the other way, as far as a 64-bit hash can tell.
+    /// Whether each edge is matched by one of its weight that runs the other way, as far as a 64-bit hash can
+    /// tell.
     pub fn is_listed_both_ways(&self) -> bool {
         let balance = |sum: u64, (edge, &[u, v]): (usize, &[u32; 2])| {
             let weight = self.weights.as_ref().map_or(0, |weights| weights[edge].to_bits());

@@ -5,6 +5,7 @@ mod columns;
 mod dimacs;
 mod edge_list;
 mod families;
+mod grouping;
 mod matrix_market;
 mod metis;
 mod names;

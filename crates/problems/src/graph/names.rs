@@ -40,7 +40,8 @@ impl Names {
             .map_or(Ok(interner.names), |(_, name)| Err(format!("two vertices have the same name, `{name}`")))
     }
 
-    /// The vertices of these edges, in the order in which a file would give them, and the edges by those indices.
+    /// The vertices of these edges, in the order in which a file would give them, and the edges by those
+    /// indices.
     pub fn of_ends(edges: &[[i64; 2]]) -> (Self, Vec<[u32; 2]>) {
         let mut interner = Interner::default();
         let mut vertex = |end: i64| match end {
@@ -162,7 +163,8 @@ impl Interner {
         self.add(number as i32)
     }
 
-    /// The vertices of many names. Their keys are made first, so that the look-ups can wait for memory together.
+    /// The vertices of many names. Their keys are made first, so that the look-ups can wait for memory
+    /// together.
     pub fn all<'a>(&mut self, names: impl Iterator<Item = &'a [u8]> + Clone) -> Vec<u32> {
         const UNKNOWN: u32 = u32::MAX;
         let key = |name: &[u8]| whole_number(name).ok_or_else(|| short_key(name));

@@ -44,7 +44,7 @@ fn network(task: &mut Task, mut file: EdgeList, orientation: Orientation) -> Res
     } else {
         orientation
     };
-    let network = task.engine.in_pool("arranging", || Network::new(&file, orientation));
+    let network = task.engine.in_pool("arranging", || Network::take(&mut file, orientation));
     task.facts = match task.job.command {
         Command::Chain => {
             table! { "format": file.format, "states": network.vertices(), "transitions": network.arcs.items().len() }
