@@ -1,7 +1,7 @@
 //! The library's side of `scripts/compare.py python`: the mean time of a count, from terms in memory.
 //!
-//! With `--serve` it reads a formula from each line of standard input, with a 0 after each term. It answers an
-//! empty line with the seconds a call over the formulas before it.
+//! With `--serve` it reads a formula from each line of standard input, with a 0 after each term. It answers
+//! an empty line with the seconds a call over the formulas before it.
 
 use std::hint::black_box;
 use std::io::stdin;

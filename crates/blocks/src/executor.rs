@@ -77,8 +77,8 @@ pub trait Executor {
         sink: &mut dyn Write,
     ) -> io::Result<Done<T>>;
 
-    /// As [`Executor::advance`] and [`Executor::stream`] at once. Only the blocks of further relays, which follow
-    /// at once, may look at the replicas: a checkpoint keeps just their latest state.
+    /// As [`Executor::advance`] and [`Executor::stream`] at once. Only the blocks of further relays, which
+    /// follow at once, may look at the replicas: a checkpoint keeps just their latest state.
     fn relay<R: Portable, T: Tally>(
         &mut self,
         round: Round,

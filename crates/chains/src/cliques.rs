@@ -37,7 +37,8 @@ impl Cliques {
         Self { sites, poles, ..Self::default() }
     }
 
-    /// Adds a clique. `private` gives, for a member, the outside sites besides `shared` that conflict with it.
+    /// Adds a clique. `private` gives, for a member, the outside sites besides `shared` that conflict with
+    /// it.
     pub fn push<P: IntoIterator<Item = u32>>(
         &mut self,
         members: &[u32],

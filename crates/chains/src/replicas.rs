@@ -23,7 +23,8 @@ pub enum Patience {
 pub enum Start {
     /// Exactly, by coupling from the past.
     Exact {
-        /// The sweeps of the first try. Any number from 1 is right; a little over the meeting time is fastest.
+        /// The sweeps of the first try. Any number from 1 is right; a little over the meeting time is
+        /// fastest.
         epoch: u64,
     },
     /// Nearly, it is hoped, from starts that lie far apart.

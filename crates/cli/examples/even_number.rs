@@ -1,7 +1,7 @@
 //! The Monte Carlo principle: find an even number in a large array by random probes, not by a scan.
 //!
-//! If a share p of the entries is even, k probes all miss with probability (1 − p)ᵏ, however long the array is
-//! and wherever its even entries hide. Here they all lie at the far end.
+//! If a share p of the entries is even, k probes all miss with probability (1 − p)ᵏ, however long the array
+//! is and wherever its even entries hide. Here they all lie at the far end.
 
 use montecount::estimators::{Goal, Trial};
 use montecount::runner::Engine;

@@ -1,7 +1,8 @@
 //! The Monte Carlo principle: play a game many times, and count the wins.
 //!
-//! In clock patience 52 cards lie face down in 13 piles. Turn up a card of the kings' pile, then one of the pile
-//! that its rank names, and so on. The game is won if all cards come up, and the chance of that is exactly 1/13.
+//! In clock patience 52 cards lie face down in 13 piles. Turn up a card of the kings' pile, then one of the
+//! pile that its rank names, and so on. The game is won if all cards come up, and the chance of that is
+//! exactly 1/13.
 
 use montecount::estimators::{Goal, Trial};
 use montecount::runner::Engine;

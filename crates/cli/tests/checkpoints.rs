@@ -8,7 +8,8 @@ use std::time::Instant;
 use common::{FILES, Folder, pinned_jobs};
 use montecount::streams::Stream;
 
-/// Jobs with many rounds, with one long round, with replicas that are advanced, and with both kinds of output.
+/// Jobs with many rounds, with one long round, with replicas that are advanced, and with both kinds of
+/// output.
 const JOBS: [&str; 5] = [
     "pi --epsilon 4e-5",
     "independent-sets gen:regular:900,3",
@@ -31,25 +32,26 @@ fn fifty_kills_change_nothing() {
     for job in JOBS {
         let (folder, began) = (Folder::with(&[]), Instant::now());
         let unbroken = (folder.report(&format!("{job} --seed 5"), 0)["result"].take(), output(&folder, job));
-        let (whole, mut kills, mut resumed) = (began.elapsed(), 0, false);
-        while kills < 50 || !resumed {
+        let (whole, mut kills, mut in_a_row, mut resumed) = (began.elapsed(), 0, 0, false);
+        while kills < 50 || in_a_row > 0 || !resumed {
+            assert!(kills < 500, "{job} never resumes");
             let threads = 1 + stream.below(4);
             let mut child = folder
                 .command(&format!("{job} --seed 5 --checkpoint saved --threads {threads} --json"))
                 .stdout(Stdio::piped())
                 .spawn()
                 .unwrap();
-            // Once there have been kills enough, the waits grow until the job ends.
-            std::thread::sleep(whole.mul_f64(stream.uniform() * 0.3 * 1.2f64.powi(kills - 50).max(1.0)));
+            // The waits grow until the job ends.
+            std::thread::sleep(whole.mul_f64(stream.uniform() * 0.3 * 1.15f64.powi(in_a_row)));
             child.kill().unwrap();
             let ended = child.wait_with_output().unwrap();
             if ended.status.code().is_none() {
-                kills += 1;
+                (kills, in_a_row) = (kills + 1, in_a_row + 1);
                 continue;
             }
             let mut report: serde_json::Value = serde_json::from_slice(&ended.stdout).unwrap();
             assert!((report["result"].take(), output(&folder, job)) == unbroken, "{job}");
-            resumed |= report["run"]["resumed"] == true;
+            (resumed, in_a_row) = (resumed || report["run"]["resumed"] == true, 0);
             std::fs::remove_file(folder.path("saved")).unwrap();
         }
     }

@@ -1,4 +1,5 @@
-//! Inputs that Python holds, as `python/montecount/_inputs.py` lays them out: a name, or a tuple with its kind first.
+//! Inputs that Python holds, as `python/montecount/_inputs.py` lays them out: a name, or a tuple with its
+//! kind first.
 
 use montecount::problems::formula::Formula;
 use montecount::problems::graph::{Direction, Names};
@@ -46,7 +47,8 @@ pub(crate) fn read(job: &mut Job, source: &Bound<PyAny>) -> PyResult<Option<Inpu
     Ok(Some(input))
 }
 
-/// Calls `visit` with each item. Lists and tuples, which is what loops over small formulas send, need no iterator.
+/// Calls `visit` with each item. Lists and tuples, which is what loops over small formulas send, need no
+/// iterator.
 #[inline(always)]
 fn for_each<'py>(
     items: &Bound<'py, PyAny>,
@@ -81,6 +83,7 @@ fn formula(job: &Job, parts: &Bound<PyTuple>) -> PyResult<Formula> {
         PyValueError::new_err(format!("term {} is not a list of whole numbers: {cause}", lists.len() + 1))
     })?;
     if let Some(weights) = &weights {
+        probabilities.reserve(weights.len().unwrap_or(0));
         for_each(weights, |weight| weight.extract().map(|weight| probabilities.push(weight)))?;
     }
     let terms = lists.iter().map(|term| term.iter().copied());

@@ -41,8 +41,8 @@ impl OutputFile {
         Ok(Self { path, writer: BufWriter::with_capacity(1 << 16, file), temporary })
     }
 
-    /// As [`OutputFile::create`], but it grows at `partial`, which outlives the process and whose first `kept`
-    /// bytes stay. Returns a second handle on that too.
+    /// As [`OutputFile::create`], but it grows at `partial`, which outlives the process and whose first
+    /// `kept` bytes stay. Returns a second handle on that too.
     pub(crate) fn resume(path: &Path, partial: &Path, kept: u64) -> Result<(Self, File), Error> {
         let mut own = Self::create(path)?;
         let Some(unused) = own.temporary.take() else {

@@ -19,7 +19,8 @@ pub struct Verdict {
     pub same_input: bool,
     /// The version that made the report.
     pub version: String,
-    /// Each key of `result` that differs, with its stored and its fresh value. `None` if the job was not run to its end.
+    /// Each key of `result` that differs, with its stored and its fresh value. `None` if the job was not run
+    /// to its end.
     pub differences: Option<Vec<(String, Value, Value)>>,
 }
 

@@ -12,8 +12,8 @@ pub const FILES: &[(&str, &str)] = &[
     ("ring.txt", "#####\n#####\n##.##\n#####\n#####\n"),
 ];
 
-/// A job of each kind, and the start of its estimate or of its digest at seed 7. A change to one of those needs an
-/// entry in the changelog, and a higher `SAMPLER` for checkpoints.
+/// A job of each kind, and the start of its estimate or of its digest at seed 7. A change to one of those
+/// needs an entry in the changelog, and a higher `SAMPLER` for checkpoints.
 pub fn pinned_jobs() -> impl Iterator<Item = (&'static str, &'static str)> {
     include_str!("../seed_7.txt").lines().map(|line| line.split_once(" => ").unwrap())
 }

@@ -139,7 +139,8 @@ impl Frame {
         self.axes[axis] = pivot;
     }
 
-    /// Among `rows` and the axes from `first`, the entry that is largest once rows are multiplied by `scales`.
+    /// Among `rows` and the axes from `first`, the entry that is largest once rows are multiplied by
+    /// `scales`.
     pub fn best_pivot(&self, rows: &[usize], scales: &[f64], first: usize) -> Option<(usize, usize, f64)> {
         let mut best = None;
         for (axis, column) in self.axes.iter().enumerate().skip(first) {

@@ -8,7 +8,8 @@ use super::frame::{Frame, add_multiple, dot, largest, orthonormalise};
 const NEWTON_STEPS: usize = 200;
 /// Slacks below the first of these have stayed behind, once all others are above the second.
 const GAP: [f64; 2] = [1e4, 1e9];
-/// Once some slacks have run off this far, no step is longer than Newton's. Longer ones keep the others swinging.
+/// Once some slacks have run off this far, no step is longer than Newton's. Longer ones keep the others
+/// swinging.
 const RUNNING_OFF: f64 = 1e6;
 /// Below this, a scaled entry may be a rounding error.
 const NOISE: f64 = 1e-11;

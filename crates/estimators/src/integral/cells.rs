@@ -20,7 +20,8 @@ struct Cell {
     values: Interval,
     /// As a share of the whole box.
     volume: f64,
-    /// A guess at the integrand's mean here, within `values`. Any is valid, and a good one leaves little variance.
+    /// A guess at the integrand's mean here, within `values`. Any is valid, and a good one leaves little
+    /// variance.
     centre: f64,
 }
 
@@ -31,8 +32,9 @@ impl Cell {
     }
 }
 
-/// A trial finds how far the integrand lies above its cell's centre, times the cell's volume. Its score is that,
-/// from `lowest` on, in units of `span`. A batch takes equally many from each cell, so its mean gives the integral.
+/// A trial finds how far the integrand lies above its cell's centre, times the cell's volume. Its score is
+/// that, from `lowest` on, in units of `span`. A batch takes equally many from each cell, so its mean gives
+/// the integral.
 pub(super) struct Cells<'a> {
     integrand: Restricted<'a>,
     cells: Vec<Cell>,

@@ -1,7 +1,7 @@
 //! Certifies a burn-in by starting a walker at every state, and letting those that meet go on together.
 //!
-//! If they have all met after r steps but for a chance p, then after k·r steps from any start the chain is within
-//! pᵏ of stationary in total variation.
+//! If they have all met after r steps but for a chance p, then after k·r steps from any start the chain is
+//! within pᵏ of stationary in total variation.
 
 use montecount_blocks::{Block, Executor, Round};
 use montecount_chains::Stepper;
@@ -21,7 +21,8 @@ pub(super) struct Certificate {
     pub bias: f64,
 }
 
-/// The steps until all walkers have met, and the moves that this took. `None` if they have not within `steps`.
+/// The steps until all walkers have met, and the moves that this took. `None` if they have not within
+/// `steps`.
 fn meet(stepper: &Stepper, states: usize, steps: u64, block: &mut Block) -> Option<[u64; 2]> {
     let (mut walkers, mut last_met) = (Vec::from_iter(0..states as u32), vec![0; states]);
     let (mut moves, mut polled) = (0, 0);
@@ -42,8 +43,8 @@ fn meet(stepper: &Stepper, states: usize, steps: u64, block: &mut Block) -> Opti
     None
 }
 
-/// The `given` burn-in or else a short one, if it leaves a bias of at most `most_bias`. That claim is wrong with
-/// probability e^−`surprise` at most.
+/// The `given` burn-in or else a short one, if it leaves a bias of at most `most_bias`. That claim is wrong
+/// with probability e^−`surprise` at most.
 pub(super) fn certify(
     executor: &mut impl Executor,
     (stepper, states): (&Stepper, usize),

@@ -33,7 +33,8 @@ impl Pace {
     }
 }
 
-/// A distribution after `start` with no mass to speak of outside the `closed` states, if that takes few `passes`.
+/// A distribution after `start` with no mass to speak of outside the `closed` states, if that takes few
+/// `passes`.
 pub(super) fn drain(
     executor: &mut impl Executor,
     chain: &Transitions,
@@ -85,8 +86,8 @@ pub(super) fn solve(executor: &mut impl Executor, chain: &Transitions, accuracy:
 
 /// A bound on the mean time that the chain takes to reach `hub`, which has about this `mass`, from any state.
 ///
-/// With vₖ(i) the chance to be at the hub k steps after i, and G = v₀ + … + vₖ₋₁, the function G(hub) − G falls by
-/// at least min vₖ on average at each step until the hub is reached.
+/// With vₖ(i) the chance to be at the hub k steps after i, and G = v₀ + … + vₖ₋₁, the function G(hub) − G
+/// falls by at least min vₖ on average at each step until the hub is reached.
 fn hitting_time(
     executor: &mut impl Executor,
     chain: &Transitions,

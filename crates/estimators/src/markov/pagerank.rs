@@ -9,7 +9,8 @@ use super::Scores;
 use super::visits::Survey;
 use crate::Goal;
 
-/// A sweep has this many stages, and each sees the scores of those before it. That saves up to half the sweeps.
+/// A sweep has this many stages, and each sees the scores of those before it. That saves up to half the
+/// sweeps.
 const STAGES: usize = 8;
 /// After this many, every other sweep goes half way. That stills scores that swing to and fro on a cycle.
 const PLAIN_SWEEPS: u64 = 100;
@@ -52,8 +53,8 @@ impl Surfer {
         Scores::iterated(sweeper.scores, bound, accuracy, stopped)
     }
 
-    /// Where surfers are when they first decline to follow a link: each is an exact sample. Every score gets an
-    /// absolute error of at most ε.
+    /// Where surfers are when they first decline to follow a link: each is an exact sample. Every score gets
+    /// an absolute error of at most ε.
     pub fn simulate(self, executor: &mut impl Executor, links: &Network, goal: &Goal) -> Scores {
         let (stepper, states) = (Stepper::new(&links.arcs, links.weights.as_deref()), links.vertices());
         let survey = Survey {
@@ -127,7 +128,8 @@ struct Sweeper<'a> {
     reversed: &'a Network,
     scores: Vec<f64>,
     sums: Sums,
-    /// For each node, one over the number of its links, or 1 if they have chances of their own; 0 if it has none.
+    /// For each node, one over the number of its links, or 1 if they have chances of their own; 0 if it has
+    /// none.
     fractions: Vec<f64>,
     chances: Option<Vec<f64>>,
     /// Each node's score times its fraction.
@@ -182,8 +184,8 @@ impl<'a> Sweeper<'a> {
         }
         let (damping, before) = (self.surfer.damping, self.sums.total);
         self.sweep(0.0);
-        // What is left of the equations is at most the damping times the change, and the error at most that over
-        // 1 − damping. Scaling the scores to sum to 1 moves them by the drift of their total.
+        // What is left of the equations is at most the damping times the change, and the error at most that
+        // over 1 − damping. Scaling the scores to sum to 1 moves them by the drift of their total.
         let [left, rounding] = [damping * self.sums.change, f64::EPSILON * self.sums.rounded]
             .map(|part| part / (1.0 - damping) / before);
         let patience =

@@ -89,7 +89,8 @@ fn order(chain: &Transitions) -> Result<(Vec<u32>, usize), Shortfall> {
     Ok((order, dense))
 }
 
-/// The weights, and the least flow through a state as a share of the largest weight. `None` after an underflow.
+/// The weights, and the least flow through a state as a share of the largest weight. `None` after an
+/// underflow.
 fn reduce<R: Rate>(
     executor: &mut impl Executor,
     chain: &Transitions,
@@ -197,7 +198,8 @@ fn remove_panel<R: Rate>(
     true
 }
 
-/// Sends the rates of `rows` into the removed states of `panel`, which starts with the state `first`, onwards.
+/// Sends the rates of `rows` into the removed states of `panel`, which starts with the state `first`,
+/// onwards.
 fn pass_through<R: Rate>(rows: &mut [R], panel: &[R], width: usize, first: usize) {
     let end = first + panel.len() / width;
     vectorized(
@@ -216,7 +218,8 @@ fn pass_through<R: Rate>(rows: &mut [R], panel: &[R], width: usize, first: usize
                     let (rates, tile) = row.split_at_mut(left);
                     let tile = &mut tile[..length];
                     for via in (first..end).step_by(4) {
-                        // Four at a time, to load and store each entry less often. Past the end the rate is 0.
+                        // Four at a time, to load and store each entry less often. Past the end the rate is
+                        // 0.
                         let [a, b, c, d] = [0, 1, 2, 3]
                             .map(|step| (via + step).min(end - 1) - first)
                             .map(|row| &panel[row * width + left..][..length]);

@@ -72,7 +72,8 @@ impl Replicas<'_> {
         block: &mut Block,
         trace: &mut Vec<[u32; SIDE_BY_SIDE]>,
     ) {
-        // A prime above any number of states: the starts go through them all, and the first few lie far apart.
+        // A prime above any number of states: the starts go through them all, and the first few lie far
+        // apart.
         const STRIDE: u64 = 2_654_435_761;
         let mut group =
             std::array::from_fn(|lane| ((first + lane as u64) % self.states * STRIDE % self.states) as u32);

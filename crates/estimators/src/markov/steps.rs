@@ -121,7 +121,8 @@ fn squared(executor: &mut impl Executor, matrix: &[f64], states: usize) -> Resul
     Ok(square)
 }
 
-/// Some distributions times a matrix. Each is scaled to sum to 1, or rounding errors would double with each squaring.
+/// Some distributions times a matrix. Each is scaled to sum to 1, or rounding errors would double with each
+/// squaring.
 fn times(distributions: &[f64], matrix: &[f64], results: &mut [f64], states: usize) {
     results.fill(0.0);
     vectorized(

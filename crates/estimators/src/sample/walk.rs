@@ -46,7 +46,8 @@ pub(crate) trait Walk: Sync {
     fn watch(&self, group: &Self::Group, values: &mut Vec<f64>);
 }
 
-/// About `usual` replicas, and if possible a number that gives each as many of `count` samples and fills its `lanes`.
+/// About `usual` replicas, and if possible a number that gives each as many of `count` samples and fills its
+/// `lanes`.
 pub(crate) fn even_replicas(usual: u64, count: u64, lanes: u64) -> u64 {
     let divisors = (usual..=5 * usual / 2).filter(|&replicas| count.is_multiple_of(replicas));
     // Fill is counted in eighths, so that a slightly better one does not bring many more replicas to burn in.

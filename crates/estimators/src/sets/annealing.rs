@@ -109,7 +109,8 @@ struct Annealing<'a> {
 }
 
 impl Annealing<'_> {
-    /// The spread of the statistic at each halving of the fugacity. It steers the schedule and proves nothing.
+    /// The spread of the statistic at each halving of the fugacity. It steers the schedule and proves
+    /// nothing.
     fn pilot(&self, executor: &mut impl Executor, lowest: f64) -> Option<Vec<f64>> {
         let top = self.sets.fugacity;
         let blocks = libm::log2(top.value() / lowest).ceil() as u64 + 1;

@@ -123,7 +123,8 @@ impl Crossings {
             needed + SPARE_PRIMES,
             matrix.work() * (1.0 + dominoes.len() as f64 / 16.0),
             |prime| {
-                // Kenyon: the chance of some dominoes is the minor of K(e)·K⁻¹(black end of e, white end of f).
+                // Kenyon: the chance of some dominoes is the minor of K(e)·K⁻¹(black end of e, white end of
+                // f).
                 let (count, inverse) = matrix.solve(prime, &sides)?;
                 let signed = |entry: u32, negative: bool| {
                     u64::from(if negative { prime.minus(0, entry) } else { entry })

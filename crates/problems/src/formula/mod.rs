@@ -167,8 +167,10 @@ impl Formula {
         hasher.update(bytemuck::cast_slice(&self.terms.items));
         if let Some(weights) = &self.weights {
             hasher.update(&weights.total.ln().to_le_bytes());
-            for coin in &weights.coins {
-                hasher.update(bytemuck::cast_slice(&[coin.chance(true), coin.chance(false)]));
+            for coins in weights.coins.chunks(1024) {
+                let chances: Vec<_> =
+                    coins.iter().map(|coin| [coin.chance(true), coin.chance(false)]).collect();
+                hasher.update(bytemuck::cast_slice(&chances));
             }
         }
         hasher.digest128()

@@ -133,7 +133,8 @@ impl Transitions {
     }
 }
 
-/// The walk on 1 to N that steps up with probability P and down otherwise, and stays where that would leave the line.
+/// The walk on 1 to N that steps up with probability P and down otherwise, and stays where that would leave
+/// the line.
 fn line(arguments: &Arguments) -> Result<EdgeList, String> {
     let (states, up) = (arguments.count(0)?, arguments.probability_or(1, 0.5)?);
     if !(1..=MOST_VERTICES).contains(&states) {

@@ -111,7 +111,8 @@ impl<'a> Layout<'a> {
         Self { body, header, named, columns: [margin + usize::from(named), width] }
     }
 
-    /// The names of the states, and the state of each column. The columns may have another order than the rows.
+    /// The names of the states, and the state of each column. The columns may have another order than the
+    /// rows.
     fn names(&self) -> Result<(Names, Vec<u32>), (u64, String)> {
         let (states, mut interner) = (self.body.len(), Interner::default());
         let above = self

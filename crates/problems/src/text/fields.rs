@@ -44,7 +44,8 @@ fn lies_within_words(byte: u8, rows: &[&[u8]]) -> bool {
     })
 }
 
-/// The trimmed cells of the first of `lines`, for as long as those are plain and have `width`; and their length.
+/// The trimmed cells of the first of `lines`, for as long as those are plain and have `width`; and their
+/// length.
 pub(super) fn plain_cells(lines: &[u8], separator: Separator, width: usize) -> (usize, Vec<&[u8]>) {
     let lines = &lines[..memchr::memchr3(b'"', b'#', b'}', lines).unwrap_or(lines.len())];
     let gaps = if let Separator::Byte(byte) = separator { [byte; 2] } else { *b" \t" };

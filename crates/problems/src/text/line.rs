@@ -66,7 +66,8 @@ pub(crate) fn digits(word: &[u8]) -> Option<u64> {
     (1..=15).contains(&word.len()).then(|| word.iter().try_fold(0, next)).flatten()
 }
 
-/// A short decimal without a sign or an exponent. One division of exact numbers rounds it as a full parser would.
+/// A short decimal without a sign or an exponent. One division of exact numbers rounds it as a full parser
+/// would.
 #[inline]
 fn short_decimal(word: &[u8]) -> Option<f64> {
     let Some(point) = word.iter().take(16).position(|&byte| byte == b'.') else {

@@ -155,8 +155,8 @@ impl<'a> Text<'a> {
         Ok(())
     }
 
-    /// The fast path for tables with names or decimals. Offers `accept` the cells of some next lines that each have
-    /// `width` of them, none blank, and no quote, comment or attribute.
+    /// The fast path for tables with names or decimals. Offers `accept` the cells of some next lines that
+    /// each have `width` of them, none blank, and no quote, comment or attribute.
     pub(crate) fn plain_rows(
         &mut self,
         separator: Separator,

@@ -1,5 +1,6 @@
 //! A journal of tallies. To resume, the estimator runs again and its rounds are answered from here.
 
+mod claim;
 mod frames;
 
 use std::collections::VecDeque;
@@ -7,22 +8,21 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+pub(crate) use claim::Claim;
 use frames::Frames;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::packing::{pack, unpack};
-use crate::report::Table;
-use crate::{Error, Job, OutputFile, Report, VERSION};
+use crate::{Error, OutputFile, Report};
 
 /// Raised whenever a seed gives other blocks or tallies than before. Those of two versions are never mixed.
 pub(crate) const SAMPLER: u32 = 1;
 /// Saves come at a fiftieth of the time so far, within these limits, and never take over 1/400 of the time.
 const INTERVAL: [Duration; 2] = [Duration::from_millis(20), Duration::from_secs(5)];
 const RESTS_A_SAVE: u32 = 400;
-/// A byte takes some nanoseconds to save, so this keeps a first large save under 1% of the time.
-const NANOSECONDS_A_BYTE: u64 = 1000;
+/// A byte takes some nanoseconds to save, so this keeps large saves under 1% of the time.
+const NANOSECONDS_A_BYTE: u64 = 400;
 /// The file is written afresh, without what later saves have outdated, once it has doubled and grown by this.
 const GROWTH: u64 = 32 << 20;
 
@@ -42,113 +42,13 @@ pub(crate) struct Record {
     pub relayed: bool,
 }
 
-/// The first frame, as JSON.
-#[derive(Serialize, Deserialize)]
-struct Header {
-    version: String,
-    sampler: u32,
-    seed: u64,
-    job: Table,
-    input_digest: Option<String>,
-}
-
-/// Each later frame.
+/// Each frame after the header.
 #[derive(Serialize, Deserialize)]
 enum Save {
     /// More records, and the bytes of samples that had been written with them.
     Rounds(Vec<Record>, u64),
     /// The report as JSON, and the length and the time of the file that the job wrote.
     Finished(String, Option<(u64, SystemTime)>),
-}
-
-/// A checkpoint that fits its job, as far as can be told without the input. Nothing has been written yet.
-pub(crate) struct Claim {
-    path: PathBuf,
-    found: Option<(Frames, Header, Vec<Vec<u8>>)>,
-}
-
-impl Claim {
-    pub fn new(path: &Path, job: &Job) -> Result<Self, Error> {
-        let Some((file, frames)) = Frames::open(path)?.filter(|(_, frames)| !frames.is_empty()) else {
-            return OutputFile::create(path).map(|_| Self { path: path.to_owned(), found: None });
-        };
-        let header: Header =
-            serde_json::from_slice(&frames[0]).map_err(|_| refusal(path, "its header cannot be read"))?;
-        let mut own = job.identity();
-        own.extend(job.options.seed.map(|seed| ("seed".into(), seed.into())));
-        let theirs =
-            |key: &str| if key == "seed" { Some(header.seed.into()) } else { header.job.get(key).cloned() };
-        if let Some(key) =
-            own.keys().chain(header.job.keys()).find(|&key| own.get(key).cloned() != theirs(key))
-        {
-            let value = theirs(key).map_or("not given".into(), |value| value.to_string());
-            return Err(refusal(path, &format!("it is of another job, whose `{key}` is {value}")));
-        }
-        Ok(Self { path: path.to_owned(), found: Some((file, header, frames)) })
-    }
-
-    pub fn seed(&self) -> Option<u64> {
-        self.found.as_ref().map(|(_, header, _)| header.seed)
-    }
-
-    /// Takes the checkpoint over for `job`, which has its seed by now.
-    pub fn open(self, job: &Job, input_digest: Option<String>) -> Result<Checkpoint, Error> {
-        let (path, seed) = (&self.path, job.options.seed.unwrap_or_default());
-        let header =
-            Header { version: VERSION.into(), sampler: SAMPLER, seed, job: job.identity(), input_digest };
-        let header_frame = serde_json::to_vec(&header).expect("a header is plain data");
-        // Beside the output, so that it can be renamed, and under a name that no other job has.
-        let rows_path = job.output_path().map(|output| {
-            let hash = xxh3_64(
-                &serde_json::to_vec(&(SAMPLER, seed, &header.job, &header.input_digest)).expect("plain data"),
-            );
-            let output = fs::canonicalize(output).unwrap_or(output.to_owned());
-            output.with_file_name(format!(
-                ".{}.{hash:016x}.part",
-                output.file_name().unwrap_or_default().display()
-            ))
-        });
-        let (mut journal, rows_kept) =
-            (Journal::default(), rows_path.as_ref().and_then(stamp).map_or(0, |stamp| stamp.0));
-        let file = match self.found {
-            Some((_, found, _)) if found.input_digest != header.input_digest => {
-                return Err(refusal(path, "it is of another input"));
-            }
-            Some((mut file, found, frames)) if found.sampler == SAMPLER => {
-                let usable = frames[1..].iter().take_while(|frame| journal.read(frame, rows_kept)).count();
-                file.keep(&frames[..=usable]).map_err(Error::system(path.display()))?;
-                file
-            }
-            Some((_, found, _)) => {
-                return Err(refusal(
-                    path,
-                    &format!(
-                        "it is of montecount {}, in which its seed {seed} gives other samples",
-                        found.version
-                    ),
-                ));
-            }
-            None => Frames::create(path, &[&header_frame])?,
-        };
-        let (now, output) = (Instant::now(), job.output_path().and_then(stamp));
-        Ok(Checkpoint {
-            finished: journal
-                .finished
-                .filter(|(_, written)| *written == output)
-                .and_then(|(report, _)| serde_json::from_str(&report).ok()),
-            resumed: !journal.records.is_empty(),
-            known: journal.records.into(),
-            pending: Vec::new(),
-            rows: (rows_path, None, journal.rows),
-            fresh_length: file.length,
-            file,
-            header_frame,
-            began: now,
-            due: now + INTERVAL[0],
-            spent: Duration::ZERO,
-            cost: Duration::ZERO,
-        })
-    }
 }
 
 fn refusal(path: &Path, cause: &str) -> Error {
@@ -236,25 +136,32 @@ impl Checkpoint {
         Instant::now() >= self.due
     }
 
-    /// The same for a save of many `bytes`, which also waits until it is small beside the time so far.
+    /// The work that it takes to be worth saving this many bytes.
+    pub fn time_worth(bytes: usize) -> Duration {
+        Duration::from_nanos(bytes as u64 * NANOSECONDS_A_BYTE)
+    }
+
+    /// As `is_due`, for a save of many `bytes`, which also waits until it is small beside the time so far.
     pub fn is_due_for(&mut self, bytes: impl FnOnce() -> usize) -> bool {
         if self.is_due() {
-            self.due = self.due.max(self.began + Duration::from_nanos(bytes() as u64 * NANOSECONDS_A_BYTE));
+            self.due = self.due.max(self.began + Self::time_worth(bytes()));
         }
         self.is_due()
     }
 
-    /// Keeps a record for the next save.
+    /// Keeps a record for the next save, unless later rounds are known already: stages must rise.
     pub fn note(&mut self, record: impl FnOnce() -> Record) {
+        if !self.known.is_empty() {
+            return;
+        }
         let began = Instant::now();
         self.pending.push(record());
         self.spent += began.elapsed();
     }
 
-    /// Appends the pending records and this further one. Their samples must have been flushed.
-    pub fn save(&mut self, record: impl FnOnce() -> Option<Record>) -> Result<(), Error> {
+    /// Appends the pending records. Their samples must have been flushed.
+    pub fn save(&mut self) -> Result<(), Error> {
         let began = Instant::now();
-        self.pending.extend(record());
         if self.pending.is_empty() {
             return Ok(());
         }

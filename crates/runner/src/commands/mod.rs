@@ -23,7 +23,8 @@ use crate::{Command, Engine, Error, Job};
 /// Samples or scores, for a caller that keeps them in memory.
 #[derive(Debug, Default)]
 pub struct Arrays {
-    /// The samples, row after row: a little-endian `f64` for each coordinate of a point, or else bytes of 0 and 1.
+    /// The samples, row after row: a little-endian `f64` for each coordinate of a point, or else bytes of 0
+    /// and 1.
     pub samples: Vec<u8>,
     /// The names of their columns.
     pub columns: Lists<u8>,

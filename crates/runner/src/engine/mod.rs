@@ -1,5 +1,7 @@
 //! The executor behind every job: threads, ranks, checkpoints, progress, profiles and time limits.
 
+mod batch;
+mod ledger;
 mod pool;
 mod profile;
 mod round;
@@ -137,11 +139,9 @@ impl<'a> Engine<'a> {
         self.stopped.is_some() && self.halt.is_interrupted()
     }
 
-    fn fail(&mut self, error: Option<Error>) {
-        if error.is_some() && self.failure.is_none() {
-            self.failure = error;
-            self.halt.latch();
-        }
+    fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+        self.halt.latch();
     }
 
     pub(crate) fn take_failure(&mut self) -> Result<(), Error> {
@@ -252,8 +252,9 @@ impl Executor for Engine<'_> {
             return false;
         }
         self.stopped = Some(here);
-        let saved = self.checkpoint.as_mut().map(|checkpoint| checkpoint.save(|| None));
-        self.fail(saved.and_then(Result::err));
+        if let Some(Err(error)) = self.checkpoint.as_mut().map(Checkpoint::save) {
+            self.fail(error);
+        }
         true
     }
 

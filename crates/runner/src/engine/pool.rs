@@ -77,7 +77,8 @@ impl<Y> Desk<'_, Y> {
 }
 
 impl Crew<'_> {
-    /// Lets `lead` have blocks run. `run` gets the block, the number of its thread, and the way to ask for a halt.
+    /// Lets `lead` have blocks run. `run` gets the block, the number of its thread, and the way to ask for a
+    /// halt.
     pub fn at_desk<S, Y: Send, R>(
         &self,
         scratch: impl Fn() -> S + Sync,
@@ -119,8 +120,8 @@ impl Crew<'_> {
     }
 }
 
-/// Has `blocks` run, at most `window` ahead of the slowest, and gives `take` each result in order, until it breaks
-/// or the run is halted. A block that ends after the halt is not taken, nor is any after it.
+/// Has `blocks` run, at most `window` ahead of the slowest, and gives `take` each result in order, until it
+/// breaks or the run is halted. A block that ends after the halt is not taken, nor is any after it.
 ///
 /// `trade` hands waiting blocks to other processes, and brings in theirs.
 pub(super) fn in_order<Y>(

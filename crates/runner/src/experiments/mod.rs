@@ -41,8 +41,8 @@ pub struct Results {
 }
 
 impl Config {
-    /// Checks every input and every place to write, and then has `run` run each job. One that fails does not stop
-    /// the others. `defaults` are options for the jobs that do not set them.
+    /// Checks every input and every place to write, and then has `run` run each job. One that fails does not
+    /// stop the others. `defaults` are options for the jobs that do not set them.
     ///
     /// `folder` gets the reports, a table, a page, and checkpoints from which running again goes on.
     pub fn run(
@@ -66,7 +66,8 @@ impl Config {
         for (index, ((mut experiment, digest), threads)) in
             self.experiments.into_iter().zip(digests).zip(own_threads).enumerate()
         {
-            // A run is known by what it is, not by its place, so an edited config keeps the runs that it still has.
+            // A run is known by what it is, not by its place, so an edited config keeps the runs that it
+            // still has.
             let job = &mut experiment.job;
             let what = serde_json::to_string(&(
                 SAMPLER,
@@ -161,7 +162,8 @@ fn prepare_folder(folder: &Path) -> Result<(), Error> {
 }
 
 impl Results {
-    /// Writes the table and the page into the folder that the config was run with, and returns the page's path.
+    /// Writes the table and the page into the folder that the config was run with, and returns the page's
+    /// path.
     pub fn write(&self, folder: &Path) -> Result<PathBuf, Error> {
         OutputFile::write_with(&folder.join(CSV), |out| table::write_csv(&self.runs, out))?;
         OutputFile::write_with(&folder.join(PAGE), |out| {
@@ -175,7 +177,8 @@ impl Results {
         self.runs.iter().filter_map(|run| Some((run.experiment.name.as_str(), run.outcome.as_ref().err()?)))
     }
 
-    /// The gravest exit code of any job. Intervals that miss their known answer significantly often count as 1.
+    /// The gravest exit code of any job. Intervals that miss their known answer significantly often count as
+    /// 1.
     pub fn exit_code(&self) -> u8 {
         let codes = self.runs.iter().map(|run| {
             run.outcome.as_ref().map_or_else(Error::exit_code, |report| report.status.exit_code())

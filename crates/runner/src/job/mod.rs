@@ -1,10 +1,10 @@
-//! The one description of a job, and its one validation.
+//! The one description of a job.
 
 mod command;
+mod files;
 mod options;
 mod setting;
-
-use std::path::Path;
+mod validate;
 
 pub use command::Command;
 use montecount_chains::Fugacity;
@@ -13,11 +13,6 @@ pub use options::{OPTIONS, OptionInfo, Options};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, suggestion};
-use crate::output::canonical;
-
-const MOST_THREADS: u64 = 4096;
-const MOST_REPLICAS: u64 = 1 << 24;
-const MOST_STEPS: u64 = 1 << 40;
 
 /// A command with its input and options.
 ///
@@ -106,163 +101,6 @@ impl Job {
         }
         self.options.write(&mut table);
         table
-    }
-
-    /// Checks all that can be checked without reading the input.
-    pub fn validate(&self) -> Result<(), Error> {
-        let (command, options) = (self.command, &self.options);
-        let invalid = |message: String| Err(Error::Invalid(message));
-        if command.input().is_some() && self.input.is_empty() {
-            return invalid(format!("`{}` needs an `input`", command.words().join(" ")));
-        }
-        let mut table = Map::new();
-        options.write(&mut table);
-        for (option, value) in OPTIONS.iter().filter_map(|option| Some((option, table.get(option.name)?))) {
-            let choices = option.choices(command);
-            if !(option.applies)(command) {
-                return invalid(format!("`{}` has no option `{}`", command.words().join(" "), option.name));
-            } else if let Some(given) =
-                value.as_str().filter(|given| !choices.is_empty() && !choices.contains(given))
-            {
-                return invalid(format!(
-                    "{} cannot be `{given}`{}",
-                    option.name,
-                    suggestion(given, choices.iter().copied())
-                ));
-            }
-        }
-        for (name, value, range) in [
-            ("threads", options.threads, 1..=MOST_THREADS),
-            ("samples", options.samples, 1..=MOST_STEPS),
-            ("top", options.top, 1..=u64::MAX),
-            ("burn-in", options.burn_in, 0..=MOST_STEPS),
-            ("thin", options.thin, 1..=MOST_STEPS),
-            ("replicas", options.replicas, 1..=MOST_REPLICAS),
-        ] {
-            if let Some(value) = value.filter(|value| !range.contains(value)) {
-                return invalid(format!(
-                    "{name} must lie between {} and {}, and it is {value}",
-                    range.start(),
-                    range.end()
-                ));
-            }
-        }
-        if self.goal()?.plan() == Plan::Textbook {
-            if matches!(self.method(), "exact" | "annealing") {
-                return invalid(format!("the method `{}` has no textbook plan", self.method()));
-            } else if self.fugacity()?.value() > 1.0 {
-                return invalid(
-                    "the textbook plan needs ratios of at least 1/2, so a fugacity of at most 1".into(),
-                );
-            }
-        }
-        if options.chain.as_deref() == Some("flip") && self.chain_options().weakest != Guarantee::Diagnosed {
-            return invalid("the flip chain cannot be certified; give --guarantee diagnosed with it".into());
-        }
-        let given = |switch: Option<bool>| switch == Some(true);
-        for (clash, message) in [
-            (
-                given(options.weighted) && given(options.unweighted),
-                "give --weighted or --unweighted, not both",
-            ),
-            (
-                given(options.undirected) && given(options.directed),
-                "give --directed or --undirected, not both",
-            ),
-            (options.steps.is_some() && options.start.is_none(), "--steps needs a --start"),
-            (
-                command.scores()
-                    && self.method() != "simulate"
-                    && options.burn_in.or(options.thin).or(options.replicas).is_some(),
-                "--burn-in, --thin and --replicas are for --method simulate",
-            ),
-        ] {
-            if clash {
-                return invalid(message.into());
-            }
-        }
-        self.damping().and(self.fugacity()).map(drop)
-    }
-
-    /// Takes the job's paths to be relative to `folder`.
-    pub(crate) fn relative_to(&mut self, folder: &Path) {
-        let input = (self.command != Command::Integrate).then_some(&mut self.input);
-        for path in input
-            .into_iter()
-            .chain(&mut self.options.output)
-            .chain(&mut self.options.polytope)
-            .chain(&mut self.options.checkpoint)
-        {
-            if !path.is_empty() && path != "-" && !path.starts_with("gen:") {
-                *path = folder.join(&*path).to_string_lossy().into_owned();
-            }
-        }
-    }
-
-    /// The file or `gen:` spec that it reads, if any.
-    pub(crate) fn source(&self) -> Option<&str> {
-        match self.command {
-            Command::Integrate => self.options.polytope.as_deref(),
-            command => command.input().map(|_| self.input.as_str()),
-        }
-    }
-
-    /// Sets the file or `gen:` spec that it reads: its input, or the polytope of an integral.
-    pub fn set_source(&mut self, source: &str) {
-        *if self.command == Command::Integrate {
-            self.options.polytope.insert(String::new())
-        } else {
-            &mut self.input
-        } = source.into();
-    }
-
-    /// The file that it writes, if any.
-    pub(crate) fn output_path(&self) -> Option<&Path> {
-        self.options.output.as_deref().filter(|&path| path != "-").map(Path::new)
-    }
-
-    /// The files that it writes: its output and its checkpoint.
-    pub(crate) fn written(&self) -> impl Iterator<Item = &str> {
-        self.options
-            .output
-            .iter()
-            .filter(|&path| path != "-")
-            .chain(&self.options.checkpoint)
-            .map(String::as_str)
-    }
-
-    /// Refuses a file to write that would replace the job's input, or its other file.
-    pub(crate) fn check_paths(&self) -> Result<(), Error> {
-        let mut others = Vec::from_iter(self.source().map(|source| (source, "input")));
-        for path in self.written() {
-            if let Some((_, role)) = others.iter().find(|(other, _)| canonical(other) == canonical(path)) {
-                return Err(Error::Invalid(format!("{path} is the {role}; give another file to write")));
-            }
-            others.push((path, "output"));
-        }
-        Ok(())
-    }
-
-    /// All that shapes its result and its output, but for its seed and the contents of its input.
-    pub(crate) fn identity(&self) -> Map<String, Value> {
-        let mut table = self.to_table();
-        let path = if self.command == Command::Integrate { "polytope" } else { "input" };
-        table.retain(|key, _| {
-            ![path, "seed", "threads", "time_limit", "checkpoint", "profile", "output"]
-                .contains(&key.as_str())
-        });
-        let ending = self
-            .output_path()
-            .map(|path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase());
-        table.extend(ending.map(|ending| ("output".into(), format!("*.{ending}").into())));
-        table
-    }
-
-    /// Whether its samples or scores go to standard output, if the caller lets them.
-    pub fn writes_to_stdout(&self) -> bool {
-        let by_default = self.command.samples() && self.options.marginals != Some(true);
-        self.options.dry_run != Some(true)
-            && self.options.output.as_ref().map_or(by_default, |output| output == "-")
     }
 
     pub(crate) fn damping(&self) -> Result<f64, Error> {

@@ -1,7 +1,7 @@
 //! Several processes on one job.
 //!
-//! Every rank runs the same estimator. Rank 0 deals out the blocks of each round, merges their tallies in order,
-//! and tells the others the outcome, so all stay in step. It alone writes, and decides when to stop.
+//! Every rank runs the same estimator. Rank 0 deals out the blocks of each round, merges their tallies in
+//! order, and tells the others the outcome, so all stay in step. It alone writes, and decides when to stop.
 
 mod dealer;
 #[cfg(feature = "mpi")]
@@ -72,7 +72,8 @@ pub struct Ranks {
 }
 
 impl Ranks {
-    /// Joins the other processes, if this one was started by an MPI launcher and the build has the feature `mpi`.
+    /// Joins the other processes, if this one was started by an MPI launcher and the build has the feature
+    /// `mpi`.
     pub fn join() -> Option<Self> {
         #[cfg(feature = "mpi")]
         return mpi::join();
@@ -119,7 +120,8 @@ impl Ranks {
         self.cores[self.rank]
     }
 
-    /// Starts the other ranks on `job`, which has its seed. Call [`Ranks::hear_ready`] and [`Ranks::end_job`] later.
+    /// Starts the other ranks on `job`, which has its seed. Call [`Ranks::hear_ready`] and [`Ranks::end_job`]
+    /// later.
     pub(crate) fn begin_job(&self, job: &Job, standard_input: Option<&[u8]>, encodes: bool) {
         self.threads.set(job.options.threads.map(|threads| threads as usize));
         let (version, job) = ((VERSION.into(), SAMPLER), serde_json::Value::from(job.to_table()).to_string());
