@@ -3,7 +3,7 @@
 use montecount_blocks::{Block, Done, Executor, Moments, Outlook, Round, Tally, Wide};
 use serde::{Deserialize, Serialize};
 
-use crate::confidence::{Stake, UnitInterval};
+use crate::confidence::{Stake, UnitInterval, chernoff_interval};
 use crate::estimate::allow_for_rounding;
 use crate::{Estimate, Goal, Plan, Shortfall};
 
@@ -155,6 +155,20 @@ impl<T: Trials> Mean<T> {
         Estimate::proved(self.method, value, interval, total.count)
     }
 
+    /// Whether the interval of `answer` is tight enough.
+    fn meets(&self, goal: &Goal, answer: &Estimate) -> bool {
+        let [lower, upper] = self.allowed(goal, answer.value.unwrap_or_default());
+        answer.lower >= Some(lower) && answer.upper <= Some(upper)
+    }
+
+    /// Runs one batch as a pilot, and returns its answer if that alone meets the goal.
+    pub fn first_look(&mut self, executor: &mut impl Executor, goal: &Goal) -> Option<Estimate> {
+        let round = self.run_round(executor, "pilot", self.trials.batch());
+        let total = (!round.stopped).then_some(round.tally.moments)?;
+        let ends = chernoff_interval(total.mean(), total.count, goal.surprise());
+        Some(self.answer(total, ends.map(|end| self.quantity(end)))).filter(|answer| self.meets(goal, answer))
+    }
+
     /// Runs until the goal is met. `textbook` is the number of trials under that plan.
     /// A trial's fault ends the run, and is left in `seen`.
     pub fn estimate(&mut self, executor: &mut impl Executor, goal: &Goal, textbook: Wide) -> Estimate {
@@ -211,18 +225,11 @@ impl<T: Trials> Mean<T> {
                 return answer;
             }
             answer = self.answer(total, interval.ends().map(|end| self.quantity(end)));
-            let allowed = self.allowed(goal, answer.value.unwrap_or_default());
             match goal.plan {
                 Plan::Textbook if total.count == textbook.to_f64() as u64 => {
                     return self.answer(total, goal.around(answer.value.unwrap_or_default()));
                 }
-                Plan::Adaptive
-                    if answer.lower >= Some(allowed[0])
-                        && answer.upper <= Some(allowed[1])
-                        && !round.stopped =>
-                {
-                    return answer;
-                }
+                Plan::Adaptive if self.meets(goal, &answer) && !round.stopped => return answer,
                 _ => {}
             }
             answer.shortfall = Some(Shortfall::Stopped);

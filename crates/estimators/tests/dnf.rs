@@ -123,6 +123,36 @@ fn a_large_formula_matches_its_closed_form() {
     }
 }
 
+/// The lineage of R(x), S(x, y), ¬T(x, y, z), in which most variables are never drawn.
+#[test]
+fn a_lineage_matches_its_closed_form() {
+    let (groups, pairs, terms, chances) = (5, 200, 8000, [0.01, 0.02, 0.97]);
+    let term = |term: i64| [-(1 + groups + pairs + term), 1 + groups + term % pairs, 1 + term % groups];
+    let weights = [groups, pairs, terms].into_iter().zip(chances);
+    let weights: Vec<f64> = weights.flat_map(|(count, chance)| vec![chance; count as usize]).collect();
+    let formula = Formula::new(weights.len(), (0..terms).map(term)).unwrap();
+    let formula = formula.with_probabilities(&weights).unwrap();
+    let any = |chance: f64, count: i64| 1.0 - (1.0 - chance).powi(count as i32);
+    let truth = any(0.01 * any(0.02 * any(0.03, terms / pairs), pairs / groups), groups);
+    for (method, epsilon) in [(Method::Naive, 0.1), (Method::KarpLuby, 0.02)] {
+        let goal = Goal::new(epsilon, 0.2).unwrap();
+        assert_coverage("lineage", (truth.into(), Proved), &goal, 100, |serial| {
+            dnf::count(serial, formula.clone(), method, &goal)
+        });
+    }
+}
+
+#[test]
+fn terms_that_hardly_overlap_take_one_batch() {
+    let case = Case::random(16, 30, [8, 10], &[], &mut Stream::new(4, 0, 0));
+    let (goal, truth) = (Goal::new(0.15, 0.2).unwrap(), total(&case.solutions()));
+    assert_coverage("one batch", (truth, Proved), &goal, 300, |serial| {
+        let answer = dnf::count(serial, case.formula(), Method::KarpLuby, &goal);
+        assert!(answer.trials == 256 && answer.lower < answer.value);
+        answer
+    });
+}
+
 #[test]
 fn answers_leave_the_range_of_f64() {
     let terms = [(1..=3000).collect::<Vec<_>>(), (2..=3001).collect()];

@@ -2,6 +2,7 @@
 
 mod cover;
 mod exact;
+mod lazy;
 mod scan;
 mod solutions;
 mod terms;
@@ -23,6 +24,8 @@ const EXACT_WORK: [f64; 3] = [3e4, 2e6, 2e10];
 /// How many satisfied terms a Karp–Luby trial looks for, where one is not enough to keep the variance down.
 const DEEP: u8 = 16;
 const GROUPING_WORK_A_LITERAL: f64 = 60.0;
+/// The share of δ for an answer from the first pilot, which is enough where terms hardly overlap.
+const FIRST_LOOK: f64 = 0.01;
 
 /// How to count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,6 +77,11 @@ pub fn count(executor: &mut impl Executor, formula: Formula, method: Method, goa
         Method::Auto if terms.total > Wide::from(1e-3) => vec![karp_luby, deep, naive],
         _ => vec![karp_luby, deep],
     };
+    let [glance, goal] =
+        &[FIRST_LOOK, 1.0 - FIRST_LOOK].map(|share| Goal { delta: share * goal.delta, ..*goal });
+    if let Some(answer) = candidates[0].first_look(executor, glance) {
+        return exact_if_quick(executor, &terms, method, candidates[0].seen.work).unwrap_or(answer);
+    }
     let mut work = race(executor, &mut candidates, goal);
     let groups = (work > GROUPING_WORK_A_LITERAL * terms.literals().len() as f64)
         .then(|| Cover::of_groups(&terms))
@@ -82,11 +90,21 @@ pub fn count(executor: &mut impl Executor, formula: Formula, method: Method, goa
         candidates.push(candidate(&terms, Some(groups), 1));
         work = race(executor, &mut candidates, goal);
     }
+    exact_if_quick(executor, &terms, method, work)
+        .unwrap_or_else(|| candidates[0].estimate(executor, goal, Wide::ZERO))
+}
+
+/// The exact answer, if `method` allows it and it is cheap beside sampling's `work`.
+fn exact_if_quick(
+    executor: &mut impl Executor,
+    terms: &Terms,
+    method: Method,
+    work: f64,
+) -> Option<Estimate> {
     // The search is serial and sampling is not, so its share of a long job must fall unless it is on course.
     let most = (work / 2.0).clamp(EXACT_WORK[0], EXACT_WORK[2]);
     let budget = Budget { usual: (most / 2.0).min((most * EXACT_WORK[1]).sqrt()).max(EXACT_WORK[0]), most };
-    let exact = (method == Method::Auto).then(|| exact::count(&terms, budget, &mut || executor.cancelled()));
-    exact.flatten().unwrap_or_else(|| candidates[0].estimate(executor, goal, Wide::ZERO))
+    (method == Method::Auto).then(|| exact::count(terms, budget, &mut || executor.cancelled()))?
 }
 
 fn candidate<'a>(terms: &'a Terms, cover: Option<&'a Cover>, depth: u8) -> Mean<Sampler<'a>> {

@@ -38,14 +38,14 @@ impl<'a> Sampler<'a> {
             (0..terms.len()).flat_map(|term| terms.get(term)).take(128).copied().collect();
         let halvings_a_literal =
             -terms.probability(&sample).ln() / std::f64::consts::LN_2 / sample.len().max(1) as f64;
-        let tosses = terms.coins(0..terms.variables().min(16)).into_iter().flatten();
+        let tosses = (0..terms.variables().min(16)).map(|variable| terms.coin(variable));
         Self {
             terms,
             cover,
             depth,
             // A test is only cheap when its outcome is nearly always the same.
             stride: (12.0 / halvings_a_literal.abs()).ceil().clamp(1.0, 16.0) as usize,
-            narrow: terms.variables() > 1 << 16,
+            narrow: terms.variables() > if terms.draws_lazily { 1 << 19 } else { 1 << 16 },
             toss_work: tosses.clone().map(|coin| 3.0 * coin.words()).sum::<f64>().max(3.0)
                 / tosses.count().max(1) as f64,
         }
@@ -87,7 +87,7 @@ impl<'a> Sampler<'a> {
         stream: &mut Stream,
     ) -> (Scores, Lanes<W>) {
         let Some(cover) = self.cover else {
-            let end = self.scan(values, Lanes::first(lanes), &[], stream, |_, holds| holds);
+            let end = self.scan(values, (Lanes::first(lanes), &[], whole), stream, |_, holds| holds);
             let successes = Lanes::first(lanes) & !end.alive;
             if whole && successes.any() {
                 self.draw(values, end.drawn..values.len(), &[], stream);
@@ -106,8 +106,7 @@ impl<'a> Sampler<'a> {
         let (mut hits, mut own) = ([0u8; LANES], [0u8; LANES]);
         let ScanEnd { drawn, mut work, .. } = self.scan(
             values,
-            Lanes::first(lanes),
-            &forced[..lanes],
+            (Lanes::first(lanes), &forced[..lanes], whole),
             stream,
             #[inline(always)]
             |term, holds| {
@@ -132,11 +131,26 @@ impl<'a> Sampler<'a> {
         (Scores::new(moments, work), successes)
     }
 
-    /// Goes through the terms while any lane is alive, drawing variables only as they are needed. Each lane
-    /// has its `forced` literals true. `hit` gets each term with the live lanes in which it holds, and
-    /// returns the lanes that are finished.
+    /// Goes through the terms while any lane is alive. Each lane has its `forced` literals true. `hit` gets
+    /// each term with the live lanes in which it holds, and returns the lanes that are finished.
     #[inline(always)]
     fn scan<const W: usize>(
+        &self,
+        values: &mut [Lanes<W>],
+        (alive, forced, whole): (Lanes<W>, &[&[Literal]], bool),
+        stream: &mut Stream,
+        hit: impl FnMut(usize, Lanes<W>) -> Lanes<W>,
+    ) -> ScanEnd<W> {
+        if self.terms.draws_lazily && !whole {
+            self.scan_drawing::<W, true>(values, alive, forced, stream, hit)
+        } else {
+            self.scan_drawing::<W, false>(values, alive, forced, stream, hit)
+        }
+    }
+
+    /// Variables are drawn in bulk ahead of the scan, or `LAZILY` one by one.
+    #[inline(always)]
+    fn scan_drawing<const W: usize, const LAZILY: bool>(
         &self,
         values: &mut [Lanes<W>],
         mut alive: Lanes<W>,
@@ -147,24 +161,44 @@ impl<'a> Sampler<'a> {
         let flips = [Lanes::NONE, Lanes::ALL];
         let forced_literals: usize = forced.iter().map(|cube| cube.len()).sum();
         let (mut drawn, mut literals_read, mut work) = (0, 0, 0.0);
+        let mut is_drawn = vec![false; if LAZILY { values.len() } else { 0 }];
+        if LAZILY {
+            for variable in forced.iter().flat_map(|cube| cube.iter().map(|literal| literal.variable())) {
+                if !std::mem::replace(&mut is_drawn[variable], true) {
+                    values[variable] = self.terms.coin(variable).toss(stream);
+                    drawn += 1;
+                }
+            }
+            self.draw(values, 0..0, forced, stream);
+        }
         'terms: for index in 0..self.terms.len() {
-            if index.is_multiple_of(TERMS_A_CHUNK) && self.terms.reach[index / TERMS_A_CHUNK] as usize > drawn
+            if !LAZILY
+                && index.is_multiple_of(TERMS_A_CHUNK)
+                && self.terms.reach[index / TERMS_A_CHUNK] as usize > drawn
             {
                 // Forcing is repeated with each draw, so draws grow fast enough to outweigh it.
                 let needed = self.terms.reach[index / TERMS_A_CHUNK] as usize;
                 let end = needed.max(2 * drawn).max(forced_literals / 2).min(values.len());
                 self.draw(values, drawn..end, forced, stream);
-                work += (end - drawn) as f64 * self.toss_work * W as f64 + 2.0 * forced_literals as f64;
+                work += 2.0 * forced_literals as f64;
                 drawn = end;
             }
             let (mut holds, mut rest) = (alive, self.terms.get(index));
             loop {
                 let literals;
                 (literals, rest) = rest.split_at(rest.len().min(self.stride));
-                for literal in literals {
-                    holds &= values[literal.variable()] ^ flips[literal.index() & 1];
-                }
                 literals_read += literals.len() + 2;
+                for literal in literals {
+                    let variable = literal.variable();
+                    if LAZILY && !is_drawn[variable] {
+                        if !holds.any() {
+                            continue 'terms;
+                        }
+                        values[variable] = self.terms.coin(variable).toss(stream);
+                        (is_drawn[variable], drawn) = (true, drawn + 1);
+                    }
+                    holds &= values[variable] ^ flips[literal.index() & 1];
+                }
                 if !holds.any() {
                     continue 'terms;
                 }
@@ -178,7 +212,11 @@ impl<'a> Sampler<'a> {
                 break;
             }
         }
-        ScanEnd { alive, drawn, work: work + 1.5 * literals_read as f64 }
+        ScanEnd {
+            alive,
+            drawn,
+            work: work + (drawn * W) as f64 * self.toss_work + 1.5 * literals_read as f64,
+        }
     }
 
     #[inline(always)]
@@ -189,13 +227,12 @@ impl<'a> Sampler<'a> {
         forced: &[&[Literal]],
         stream: &mut Stream,
     ) {
-        match self.terms.coins(variables.clone()) {
-            Some(coins) => {
-                for (value, coin) in values[variables.clone()].iter_mut().zip(coins) {
-                    *value = coin.toss(stream);
-                }
+        if self.terms.chances.is_empty() {
+            stream.fill(bytemuck::cast_slice_mut(&mut values[variables]));
+        } else {
+            for variable in variables {
+                values[variable] = self.terms.coin(variable).toss(stream);
             }
-            None => stream.fill(bytemuck::cast_slice_mut(&mut values[variables.clone()])),
         }
         // Forcing a variable that is not drawn yet does no harm, and one that was drawn is forced already.
         for (lane, cube) in forced.iter().enumerate() {

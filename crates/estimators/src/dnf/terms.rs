@@ -5,6 +5,8 @@ use montecount_problems::formula::{Formula, Literal};
 use montecount_problems::{Lists, sort_distinct};
 use montecount_rng_streams::{Coin, Stream};
 
+use super::lazy;
+
 /// After this many terms in order of probability comes one at random. Sorted terms end most scans early;
 /// the random ones keep the worst case within a constant of Karp, Luby and Madras's bound.
 const SORTED_RUN: usize = 4;
@@ -29,6 +31,8 @@ pub(super) struct Terms {
     pub whole: Wide,
     /// How many variables the formula declares, if the answer is a count.
     pub counted_variables: Option<usize>,
+    /// Whether to draw each variable only once a lane needs it. The literals are then in the best order for that.
+    pub draws_lazily: bool,
 }
 
 impl Terms {
@@ -50,6 +54,7 @@ impl Terms {
             coins.take(named).flat_map(|coin| [true, false].map(|side| coin.chance(side))).collect();
 
         let (halvings, likeliest, total) = clean(&mut given, &given_chances, named);
+        let draws_lazily = lazy::prepare(&mut given, &given_chances);
         let (mut literals, bounds) = given.into_parts();
         let span = |term: u32| [bounds[term as usize], bounds[term as usize + 1]];
         let spans: Vec<_> = scan_order(halvings, stream).into_iter().map(span).collect();
@@ -77,14 +82,28 @@ impl Terms {
         {
             chances[2 * (number as usize - 1)..][..2].copy_from_slice(pair);
         }
-        (Self { literals, spans, reach, chances, likeliest, total, whole, counted_variables }, numbers)
+        (
+            Self {
+                literals,
+                spans,
+                reach,
+                chances,
+                likeliest,
+                total,
+                whole,
+                counted_variables,
+                draws_lazily,
+            },
+            numbers,
+        )
     }
 
-    /// The coins of these variables, unless all variables are fair.
     #[inline(always)]
-    pub fn coins(&self, variables: std::ops::Range<usize>) -> Option<impl Iterator<Item = Coin> + Clone> {
-        let pairs = self.chances.get(2 * variables.start..2 * variables.end)?.chunks_exact(2);
-        Some(pairs.map(|pair| Coin::from_odds(pair[0], pair[1]).unwrap_or(Coin::FAIR)))
+    pub fn coin(&self, variable: usize) -> Coin {
+        match self.chances.get(2 * variable..2 * variable + 2) {
+            Some(&[heads, tails]) => Coin::from_odds(heads, tails).unwrap_or(Coin::FAIR),
+            _ => Coin::FAIR,
+        }
     }
 
     pub fn variables(&self) -> usize {

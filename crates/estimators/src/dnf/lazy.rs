@@ -1,0 +1,48 @@
+//! Decides whether a scan should toss a variable's coin only once some lane needs it.
+//!
+//! In a query's lineage most variables are in one term, which has failed in every lane before their turn.
+
+use montecount_problems::Lists;
+use montecount_problems::formula::Literal;
+use montecount_rng_streams::LANES;
+
+/// A biased coin costs about as much as testing this many literals.
+const LITERALS_A_TOSS: usize = 32;
+/// Tosses one by one are dearer than in bulk, so at most this share of them must be left.
+const SHARE_TOSSED: f64 = 0.4;
+const SAMPLED_TERMS: usize = 16;
+
+/// Says whether it pays. If so, each term's literals are sorted by what they cost to halve the lanes.
+pub(super) fn prepare(terms: &mut Lists<Literal>, chances: &[f64]) -> bool {
+    if terms.items().len() >= LITERALS_A_TOSS * chances.len() / 2 {
+        return false;
+    }
+    let mut uses = vec![0u8; chances.len() / 2];
+    for literal in terms.items() {
+        uses[literal.variable()] = uses[literal.variable()].saturating_add(1);
+    }
+    // The terms that have a variable share its toss.
+    let toss = |literal: &Literal| 1.0 / f64::from(uses[literal.variable()]);
+    let price = |literal: &Literal| {
+        // The bits of a float are near enough its logarithm.
+        let halvings = (1f64.to_bits() - chances[literal.index()].to_bits()) as f64;
+        ((1.0 + LITERALS_A_TOSS as f64 * toss(literal)) / halvings).to_bits()
+    };
+    let (mut lazily, mut in_bulk) = (0.0, 0.0);
+    for term in terms.iter().step_by(terms.len() / SAMPLED_TERMS + 1) {
+        let (mut term, mut lanes) = (term.to_vec(), LANES as f64);
+        term.sort_by_key(price);
+        for literal in &term {
+            (lazily, in_bulk) = (lazily + toss(literal).min(lanes), in_bulk + toss(literal));
+            lanes *= chances[literal.index()];
+        }
+    }
+    let pays = lazily < SHARE_TOSSED * in_bulk;
+    if pays {
+        terms.edit(|term| {
+            term.sort_by_key(price);
+            Some(term.len())
+        });
+    }
+    pays
+}
