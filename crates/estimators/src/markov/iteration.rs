@@ -7,6 +7,7 @@ use montecount_blocks::Executor;
 use montecount_problems::matrix::Transitions;
 
 use super::Scores;
+use super::flow::{Inflows, fill};
 
 /// The chain stays put with this further chance, which keeps its distribution and removes any period.
 const HOLD: f64 = 0.125;
@@ -42,20 +43,23 @@ pub(super) fn drain(
     closed: impl Fn(u32) -> bool,
     passes: u64,
 ) -> Option<Vec<f64>> {
-    let (mut now, mut next, mut pace) =
-        (vec![0.0; chain.states()], vec![0.0; chain.states()], Pace::new(passes));
-    now[start as usize] = 1.0;
+    let (mut masses, mut pace) = (vec![0.0; chain.states()], Pace::new(passes));
+    let open: Vec<u32> = (0..chain.states() as u32).filter(|&state| !closed(state)).collect();
+    masses[start as usize] = 1.0;
     for pass in 1.. {
-        let left: f64 = (0..).zip(&now).filter(|&(state, _)| !closed(state)).map(|(_, mass)| mass).sum();
+        let left: f64 = open.iter().map(|&state| masses[state as usize]).sum();
         if left < 1e-14 {
             break;
         } else if pace.is_hopeless(pass, left) || executor.cancelled() {
             return None;
         }
-        chain.step(&now, &mut next);
-        std::mem::swap(&mut now, &mut next);
+        // Where mass ends does not depend on when it moves, so it may move several times in a pass.
+        for &state in &open {
+            let mass = std::mem::take(&mut masses[state as usize]);
+            chain.row(state).for_each(|(next, chance)| masses[next as usize] += mass * chance);
+        }
     }
-    Some(now)
+    Some(masses)
 }
 
 /// The stationary distribution of an irreducible chain, in at most `passes` each way.
@@ -64,9 +68,9 @@ pub(super) fn solve(executor: &mut impl Executor, chain: &Transitions, accuracy:
     let mut terms = vec![4.0; states];
     chain.targets().items().iter().for_each(|&target| terms[target as usize] += 1.0);
     let (mut now, mut next) = (vec![1.0 / states as f64; states], vec![0.0; states]);
-    let (mut residual, mut pace) = (2.0, Pace::new(passes));
+    let (mut residual, mut pace, inflows) = (2.0, Pace::new(passes), Inflows::new(chain));
     for pass in 1..=passes {
-        chain.step(&now, &mut next);
+        inflows.step(executor, &now, &mut next);
         let change: f64 = now.iter().zip(&next).map(|(now, next)| (now - next).abs()).sum();
         let rounding = f64::EPSILON * next.iter().zip(&terms).map(|(mass, terms)| mass * terms).sum::<f64>();
         residual = change + rounding;
@@ -94,7 +98,7 @@ fn hitting_time(
     (hub, mass): (usize, f64),
     passes: u64,
 ) -> f64 {
-    let (mut now, mut visits) = (vec![0.0; chain.states()], vec![0.0; chain.states()]);
+    let [mut now, mut later, mut visits] = [(); 3].map(|()| vec![0.0; chain.states()]);
     now[hub] = 1.0;
     let least = |values: &[f64]| values.iter().copied().fold(f64::INFINITY, f64::min);
     for _ in 0..passes {
@@ -102,9 +106,11 @@ fn hitting_time(
             break;
         }
         visits.iter_mut().zip(&now).for_each(|(visits, now)| *visits += now);
-        let moved =
-            |state: u32| chain.row(state).map(|(next, chance)| chance * now[next as usize]).sum::<f64>();
-        now = (0..).zip(&now).map(|(state, stay)| HOLD * stay + (1.0 - HOLD) * moved(state)).collect();
+        fill(executor, chain.chances().len(), &mut later, |state| {
+            let moved: f64 = chain.row(state as u32).map(|(next, chance)| chance * now[next as usize]).sum();
+            HOLD * now[state] + (1.0 - HOLD) * moved
+        });
+        std::mem::swap(&mut now, &mut later);
     }
     // The chain that never holds is there sooner. The rest allows for rounding in the sums.
     let drift = least(&now) - 1e-13 * visits[hub];

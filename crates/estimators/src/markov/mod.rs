@@ -3,6 +3,7 @@
 mod balance;
 mod classes;
 mod coalescence;
+mod flow;
 mod iteration;
 pub mod pagerank;
 mod reduction;

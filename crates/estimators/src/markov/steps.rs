@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::Chain;
 use super::classes::gcd;
+use super::flow::Inflows;
 use crate::Shortfall;
 
 /// Larger matrices are never squared.
@@ -26,20 +27,20 @@ pub(super) fn after_steps(
         (whole.transitions, whole.transitions.states(), whole.transitions.chances().len());
     let mut now = vec![0.0; states];
     now[start as usize] = 1.0;
-    let period = common_period(whole, long_run);
+    let (period, inflows) = (common_period(whole, long_run), &Inflows::new(chain));
     // Most chains settle long before squaring would pay.
     let squaring =
         (0.1 * (states as f64).powi(3) * f64::from(steps.max(2).ilog2()) / (states + arcs) as f64) as u64;
     let affordable = if states <= MOST_DENSE_STATES && steps > squaring { squaring / 16 } else { steps };
     let (mut next, mut marked, mut done) = (now.clone(), (0, now.clone()), 0);
     while done < steps.min(affordable) {
-        chain.step(&now, &mut next);
+        inflows.step(executor, &now, &mut next);
         std::mem::swap(&mut now, &mut next);
         done += 1;
         let is_repeat = now == marked.1;
         if period <= done.min(steps - done)
             && (is_repeat || done.is_power_of_two())
-            && has_settled(chain, &now, period, long_run)
+            && has_settled(executor, inflows, &now, period, long_run)
         {
             steps = done + (steps - done) % period;
         } else if is_repeat && steps - done > FEW_STEPS {
@@ -66,7 +67,7 @@ pub(super) fn after_steps(
         }
         left /= 2;
         times(&now, &power, &mut next, states);
-        if period == 1 && left > 0 && has_settled(chain, &next, 1, long_run) {
+        if period == 1 && left > 0 && has_settled(executor, inflows, &next, 1, long_run) {
             return Ok(next);
         }
     }
@@ -85,11 +86,17 @@ fn common_period(chain: &Chain, long_run: &[f64]) -> u64 {
 }
 
 /// Whether the mean over a `period` from `now` on is the long run. The distribution then only goes round.
-fn has_settled(chain: &Transitions, now: &[f64], period: u64, long_run: &[f64]) -> bool {
+fn has_settled(
+    executor: &mut impl Executor,
+    inflows: &Inflows,
+    now: &[f64],
+    period: u64,
+    long_run: &[f64],
+) -> bool {
     let (mut mean, mut now, mut next) = (vec![0.0; now.len()], now.to_vec(), now.to_vec());
     for _ in 0..period {
         mean.iter_mut().zip(&now).for_each(|(mean, mass)| *mean += mass / period as f64);
-        chain.step(&now, &mut next);
+        inflows.step(executor, &now, &mut next);
         std::mem::swap(&mut now, &mut next);
     }
     distance(&mean, long_run) < 1e-12

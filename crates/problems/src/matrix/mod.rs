@@ -123,14 +123,6 @@ impl Transitions {
     pub fn degrees(&self) -> Option<&[f64]> {
         self.degrees.as_deref()
     }
-
-    /// The distribution one step after `now`.
-    pub fn step(&self, now: &[f64], next: &mut [f64]) {
-        next.fill(0.0);
-        for (state, &mass) in (0..).zip(now).filter(|&(_, &mass)| mass > 0.0) {
-            self.row(state).for_each(|(target, chance)| next[target as usize] += mass * chance);
-        }
-    }
 }
 
 /// The walk on 1 to N that steps up with probability P and down otherwise, and stays where that would leave
