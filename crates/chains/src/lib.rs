@@ -29,4 +29,4 @@ pub use metropolis::{Space, metropolis};
 pub use replicas::{Patience, Replicas, Start};
 pub use settle::{Gauges, kinds_of_start_agree, settling_time};
 pub use starts::{independent_poles, large_independent_set};
-pub use turns::Turns;
+pub use turns::{Spot, Turns};

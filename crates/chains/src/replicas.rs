@@ -63,6 +63,7 @@ pub struct Replicas {
 
 impl Replicas {
     /// For each site, the lanes in which it is occupied.
+    #[inline]
     pub fn state(&self) -> &[Lanes] {
         &self.state
     }

@@ -9,23 +9,32 @@ use montecount_rng_streams::{Lanes, Stream};
 
 use crate::{Bounds, Chain};
 
-/// Several copies of a region, side by side. Here a lane is a strip of columns, not a replica, so that
-/// one large tiling gets the speed of lanes too.
+/// Several copies of a region, side by side. Here a lane is a strip of columns within a band of rows, not a
+/// replica, so that one large tiling gets the speed of lanes too.
 ///
-/// A state has two words for each place in a strip: whether a horizontal and whether a vertical domino
-/// starts there. The column after a strip's last is the first of the next lane.
+/// A state has two sites for each place in a strip: whether a horizontal and whether a vertical domino
+/// starts there. The column after a strip's last is the first of the next lane, and the row after a band's
+/// last is the first of the next 64 lanes.
 #[derive(Clone)]
 pub struct Turns {
-    /// The columns of a strip. It is even, so that all lanes of a word have the same colour.
+    /// The columns of a strip. It is even, so that all lanes of a band have the same colour.
     strip: usize,
+    /// The rows of a band. There are at least two, so that no lanes turn neighbouring corners at once.
+    band: usize,
     width: usize,
-    /// How many copies lie side by side in each 64 lanes, and in all.
-    copies_a_word: usize,
     copies: usize,
+    lanes_a_copy: usize,
     /// For each place, the lanes in which the lower right corner may turn.
     movable: Vec<Lanes>,
     /// The lowest and the highest tiling that turns can reach, in the places of a pair of bounds.
     extremes: Vec<Bounds>,
+}
+
+/// The site of a domino, and its lane in the first copy.
+#[derive(Clone, Copy, Debug)]
+pub struct Spot {
+    site: usize,
+    lane: usize,
 }
 
 impl Turns {
@@ -33,20 +42,21 @@ impl Turns {
     /// never turn. Call [`Turns::start_from`] before use.
     pub fn new(region: &Region, fixed: &[usize], wanted: u64) -> Self {
         let (width, rows) = (region.width(), region.area() / region.width());
-        let strip = 2 * width.div_ceil(128);
-        let copies_a_word = 64 / width.div_ceil(strip);
-        let copies = wanted.min(4 * copies_a_word as u64) as usize;
+        let (strip, band) = (2 * width.div_ceil(128), rows.div_ceil(4).max(2));
+        let lanes_a_copy = width.div_ceil(strip);
+        let copies = wanted.min(64 / lanes_a_copy as u64) as usize;
         let mut chain = Self {
             strip,
+            band,
             width,
-            copies_a_word,
             copies,
-            movable: vec![Lanes::ALL; rows * strip],
+            lanes_a_copy,
+            movable: vec![Lanes::ALL; band * strip],
             extremes: Vec::new(),
         };
-        for (copy, &cell) in (0..copies).flat_map(|copy| fixed.iter().map(move |cell| (copy, cell))) {
-            let (place, lane) = chain.locate(copy, cell);
-            chain.movable[place].set(lane, false);
+        for &cell in fixed {
+            let (place, lane) = chain.locate(cell);
+            (0..copies).for_each(|copy| chain.movable[place].set(lane + copy * lanes_a_copy, false));
         }
         chain
     }
@@ -56,36 +66,40 @@ impl Turns {
         self.copies
     }
 
-    #[inline]
-    fn locate(&self, copy: usize, cell: usize) -> (usize, usize) {
-        let narrow = |number: usize| number as u32;
-        let (strip, width, a_word) = (narrow(self.strip), narrow(self.width), narrow(self.copies_a_word));
-        let (row, column, copy) = (narrow(cell) / width, narrow(cell) % width, narrow(copy));
-        let lane = 64 * (copy / a_word) + copy % a_word * width.div_ceil(strip) + column / strip;
-        ((row * strip + column % strip) as usize, lane as usize)
+    /// The place of a cell, and its lane in the first copy.
+    fn locate(&self, cell: usize) -> (usize, usize) {
+        let (row, column) = (cell / self.width, cell % self.width);
+        (row % self.band * self.strip + column % self.strip, 64 * (row / self.band) + column / self.strip)
     }
 
-    /// Whether this copy has `domino` in `state`.
+    /// Where states keep `domino`.
+    pub fn spot(&self, domino: Domino) -> Spot {
+        let (place, lane) = self.locate(domino.cell);
+        Spot { site: 2 * place + usize::from(domino.vertical), lane }
+    }
+
+    /// Whether this copy has the domino at `spot` in `state`.
     #[inline]
-    pub fn has(&self, state: &[Lanes], copy: usize, domino: Domino) -> bool {
-        let (place, lane) = self.locate(copy, domino.cell);
-        state[2 * place + usize::from(domino.vertical)].get(lane)
+    pub fn has(&self, state: &[Lanes], copy: usize, spot: Spot) -> bool {
+        state[spot.site].get(spot.lane + copy * self.lanes_a_copy)
     }
 
     /// Confines each copy to the tilings that turns can reach from the one that `has` describes.
     pub fn start_from(&mut self, region: &Region, has: impl Fn(usize, Domino) -> bool) {
         let mut tiling = vec![Lanes::NONE; self.sites()];
         for domino in region.dominoes() {
+            let Spot { site, lane } = self.spot(domino);
             for copy in (0..self.copies).filter(|&copy| has(copy, domino)) {
-                let (place, lane) = self.locate(copy, domino.cell);
-                tiling[2 * place + usize::from(domino.vertical)].set(lane, true);
+                tiling[site].set(lane + copy * self.lanes_a_copy, true);
             }
         }
         // What raises the height at corners of one colour lowers it at those of the other.
         let [lowest, highest] = [0, 1].map(|colour| {
-            let coins: Vec<_> = (0..self.movable.len())
-                .map(|place| Lanes::splat((place / self.strip + place) % 2 == colour))
-                .collect();
+            let coin = |place: usize| {
+                let row = |band: usize| band * self.band + place / self.strip;
+                Lanes(std::array::from_fn(|band| if (row(band) + place) % 2 == colour { !0 } else { 0 }))
+            };
+            let coins: Vec<_> = (0..self.movable.len()).map(coin).collect();
             let (mut state, mut before) = (tiling.clone(), Vec::new());
             while state != before {
                 before.clone_from(&state);
@@ -101,24 +115,39 @@ impl Turns {
     /// tiling out of a site.
     #[inline(always)]
     fn turn_all<S>(&self, coins: &[Lanes], state: &mut [S], part: impl Fn(&mut S) -> &mut Lanes) {
-        let strip = self.strip;
         for colour in 0..2 {
-            for row in 0..self.movable.len() / strip - 1 {
-                for column in ((row + colour) % 2..strip).step_by(2) {
-                    let place = row * strip + column;
-                    let (right, shift) = if column + 1 < strip { (place + 1, 0) } else { (row * strip, 1) };
-                    let [top, bottom, left, right] =
-                        [2 * place, 2 * (place + strip), 2 * place + 1, 2 * right + 1];
-                    let horizontal = *part(&mut state[top]) & *part(&mut state[bottom]);
-                    let vertical =
-                        *part(&mut state[left]) & Lanes(part(&mut state[right]).0.map(|word| word >> shift));
-                    let turned = (horizontal & coins[place] | vertical & !coins[place]) & self.movable[place];
-                    for site in [top, bottom, left] {
-                        *part(&mut state[site]) ^= turned;
-                    }
-                    *part(&mut state[right]) ^= Lanes(turned.0.map(|word| word << shift));
-                }
+            for row in 0..self.band - 1 {
+                self.turn_row::<S, false>(row, colour, coins, state, &part);
             }
+            self.turn_row::<S, true>(self.band - 1, colour, coins, state, &part);
+        }
+    }
+
+    #[inline(always)]
+    fn turn_row<S, const LAST: bool>(
+        &self,
+        row: usize,
+        colour: usize,
+        coins: &[Lanes],
+        state: &mut [S],
+        part: &impl Fn(&mut S) -> &mut Lanes,
+    ) {
+        let strip = self.strip;
+        let from_below = |Lanes([a, b, c, d]): Lanes| Lanes(if LAST { [b, c, d, 0] } else { [a, b, c, d] });
+        let to_below = |Lanes([a, b, c, d]): Lanes| Lanes(if LAST { [0, a, b, c] } else { [a, b, c, d] });
+        for column in ((row + colour) % 2..strip).step_by(2) {
+            let place = row * strip + column;
+            let (right, shift) = if column + 1 < strip { (place + 1, 0) } else { (row * strip, 1) };
+            let below = if LAST { column } else { place + strip };
+            let [top, bottom, left, right] = [2 * place, 2 * below, 2 * place + 1, 2 * right + 1];
+            let horizontal = *part(&mut state[top]) & from_below(*part(&mut state[bottom]));
+            let vertical =
+                *part(&mut state[left]) & Lanes(part(&mut state[right]).0.map(|word| word >> shift));
+            let turned = (horizontal & coins[place] | vertical & !coins[place]) & self.movable[place];
+            *part(&mut state[top]) ^= turned;
+            *part(&mut state[bottom]) ^= to_below(turned);
+            *part(&mut state[left]) ^= turned;
+            *part(&mut state[right]) ^= Lanes(turned.0.map(|word| word << shift));
         }
     }
 }

@@ -78,7 +78,8 @@ pub fn sample(
     let Some(sampler) = Sampler::new(executor, region.clone(), tiling, count) else {
         return Ok(Sampled::none(method, Shortfall::Stopped));
     };
-    let (chain, dominoes) = (sampler.chain(), Vec::from_iter(sampler.region.dominoes()));
+    let chain = sampler.chain();
+    let dominoes = Vec::from_iter(sampler.region.dominoes().map(|domino| chain.spot(domino)));
     let draw = |replicas: &mut Replicas, block: &mut Block, count: u64, out: &mut Vec<u8>| {
         let (mut written, mut row) = (Written::default(), Vec::new());
         while written.rows < count && !written.failed {

@@ -53,14 +53,14 @@ impl Shares {
 
 /// Whether each of a run of fresh tilings has `domino`.
 fn draws(sampler: &Sampler, domino: Domino) -> Draw<'_> {
-    let (mut replicas, mut unused) = (Replicas::default(), 0);
+    let (mut replicas, mut unused, spot) = (Replicas::default(), 0, sampler.chain().spot(domino));
     Box::new(move |block: &mut Block| {
         if unused == 0 {
             sampler.draw(&mut replicas, block)?;
             unused = sampler.chain().copies();
         }
         unused -= 1;
-        Some(sampler.chain().has(replicas.state(), unused, domino))
+        Some(sampler.chain().has(replicas.state(), unused, spot))
     })
 }
 
