@@ -87,6 +87,15 @@ fn volumes_keep_their_coverage() {
     });
 }
 
+/// A few skewed products tend to show too low a mean and too low a spread together.
+#[test]
+fn volumes_from_few_replicas_keep_a_small_delta() {
+    let (goal, cube) = (Goal::new(0.3, 0.002).unwrap(), body(&Polytope::load("gen:cube:6").unwrap()).unwrap());
+    assert_coverage("few replicas", (64.0.into(), Diagnosed), &goal, 4000, |serial| {
+        cube.volume(serial, &goal, &WalkOptions::default())
+    });
+}
+
 #[test]
 fn no_walk_biases_a_volume() {
     let (goal, simplex) =
