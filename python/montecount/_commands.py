@@ -135,13 +135,7 @@ def sample(
     **options: Unpack[_options.Sample],
 ) -> Samples:
     """Draws `n` random objects. `input` is given as for the function that counts or measures `kind`."""
-    if kind != "dnf" and (variables is not None or weights is not None):
-        raise ValueError("`variables` and `weights` are for the kind `dnf`")
-    source, nodes = (
-        (_inputs.formula(input, variables, weights), None)
-        if kind == "dnf"
-        else _inputs.for_command(kind, input)
-    )
+    source, nodes = _inputs.for_command(kind, input, variables, weights)
     return _job(
         Samples, f"sample {kind}", {"n": n, **options}, source, None if kind == "matchings" else nodes
     )
@@ -183,7 +177,9 @@ def run(
     """
     folder, defaults = None if output is None else os.fspath(output), {"threads": threads, "seed": seed}
     table, reports, errors = _native.config(os.fspath(config), folder, defaults, _progress.chosen(progress))
-    results = Experiments((Estimate if report.field("estimate") else Result)(report) for report in reports)
+    results = Experiments(
+        (Estimate if "estimate" in report.whole()["result"] else Result)(report) for report in reports
+    )
     results.table, results.errors = table, errors
     return results
 
@@ -192,6 +188,8 @@ def verify(
     report: Path | Result,
     input: Any = None,
     *,
+    variables: int | None = None,
+    weights: Weights | None = None,
     threads: int | None = None,
     progress: bool | _progress.Show | None = None,
 ) -> Verdict:
@@ -204,7 +202,9 @@ def verify(
     verdicts = []
     for stored in reports:
         job = stored.whole()["job"]
-        source = _inputs.for_command(str(job.get("kind", job.get("command"))), input).native
+        source = _inputs.for_command(
+            str(job.get("kind", job.get("command"))), input, variables, weights
+        ).native
         verdicts.append(
             _native.verify(stored, folder, source, {"threads": threads}, _progress.chosen(progress))
         )

@@ -141,11 +141,13 @@ def polytope(held: Any) -> object:
     return "inequalities", np.ascontiguousarray(a), b, list(range(len(parts[0]), len(b)))
 
 
-def for_command(command: str, held: Any) -> Source:
+def for_command(command: str, held: Any, variables: int | None, weights: Weights | None) -> Source:
     """`held` as the input of a command, or of the sampler of this kind."""
     kind = command.removeprefix("sample").strip().lower()
+    if kind != "dnf" and (variables is not None or weights is not None):
+        raise ValueError("`variables` and `weights` are for the kind `dnf`")
     if held is None or kind in ("volume", "polytope", "integrate"):
         return Source(polytope(held))
     if kind in ("dnf", "tilings"):
-        return Source(formula(held) if kind == "dnf" else region(held))
+        return Source(formula(held, variables, weights) if kind == "dnf" else region(held))
     return matrix(held) if kind == "chain" else graph(held)

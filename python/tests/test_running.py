@@ -73,6 +73,9 @@ def test_run_verify_and_generate(tmp_path):
     assert [result.estimate for result in results] == [4, 7] and (tmp_path / "out" / "report.html").exists()
     assert all(mc.verify(report) for report in (tmp_path / "out" / "reports").iterdir())
     assert mc.verify(mc.dnf([[1, 2]]), [[1, 2]]) and "differs" in repr(mc.verify(results[0], "gen:cycle:4"))
+    assert mc.verify(mc.dnf([[1, 2]], weights=[0.1, 0.2]), [[1, 2]], weights=[0.1, 0.2])
+    (tmp_path / "unmet.toml").write_text("[[job]]\ncommand = 'pi'\ntime_limit = 0\n")
+    assert mc.run(tmp_path / "unmet.toml")[0].upper == pytest.approx(4)
     assert mc.generate("gen:board:1,2") == "##\n"
 
 

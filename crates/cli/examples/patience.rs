@@ -4,6 +4,8 @@
 //! pile that its rank names, and so on. The game is won if all cards come up, and the chance of that is
 //! exactly 1/13.
 
+use std::time::Duration;
+
 use montecount::estimators::{Goal, Trial};
 use montecount::runner::Engine;
 use montecount::streams::Stream;
@@ -23,7 +25,8 @@ fn wins(stream: &mut Stream) -> bool {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let answer = Trial::indicator(wins).estimate(&mut Engine::new(7), &Goal::new(0.01, 0.001)?)?;
+    let game = Trial::indicator(wins).takes(Duration::from_nanos(400));
+    let answer = game.estimate(&mut Engine::new(7), &Goal::new(0.01, 0.001)?)?;
     let (lower, upper) = answer.lower.zip(answer.upper).ok_or("no interval")?;
     println!("{lower:.3} to {upper:.3} after {} games; 1/13 is {:.5}", answer.trials, 1.0 / 13.0);
     Ok(())

@@ -26,7 +26,10 @@ fn a_report_has_the_job_the_result_and_the_run() {
 
 #[test]
 fn bad_usage_ends_with_code_2_and_names_the_cause() {
-    let folder = Folder::with(&[("bad.dnf", "p dnf 4 1\n1 7 0\n")]);
+    let folder = Folder::with(&[
+        ("bad.dnf", "p dnf 4 1\n1 7 0\n"),
+        ("empty.ine", "begin\n2 2 real\n-1 1\n0 -1\nend\n"),
+    ]);
     for (arguments, cause) in [
         ("dnf bad.dnf", "bad.dnf, line 2"),
         ("dnf missing.dnf", "missing.dnf"),
@@ -41,9 +44,33 @@ fn bad_usage_ends_with_code_2_and_names_the_cause() {
         ("sample tilings gen:board:3", "no tiling"),
         ("sample matchings gen:petersen -o nowhere/out.csv", "cannot be written"),
         ("sample dnf bad.dnf -o ./bad.dnf", "is the input"),
+        ("sample matchings gen:petersen --marginals --replicas 4", "give -n"),
+        ("pagerank gen:petersen -o scores.npy", "not as .npy"),
+        ("pagerank gen:petersen -o - --json", "both need standard output"),
+        ("pagerank gen:petersen --weighted", "no weights"),
+        ("integrate x --var x=0..1 --walk billiard", "--polytope"),
+        ("integrate x*sinn(y) --polytope gen:simplex:2", "sinn"),
+        ("integrate x+ --polytope empty.ine", "column 3"),
     ] {
         let (stdout, stderr) = folder.run(arguments, 2);
         assert!(stdout.is_empty() && stderr.contains(cause), "{arguments}: {stderr}");
+    }
+}
+
+#[test]
+fn samples_that_cannot_be_had_claim_no_exactness() {
+    for (job, cause) in [
+        (
+            "sample matchings gen:petersen --marginals --epsilon 1e-6 --chain flip",
+            "replicas, and the limit is",
+        ),
+        ("sample polytope gen:cube:2 --guarantee proved", "cannot be proved"),
+    ] {
+        let result = &Folder::with(&[]).report(job, 3)["result"];
+        assert!(
+            result["unmet"].as_str().unwrap().contains(cause) && result["guarantee"] != "exact",
+            "{result}"
+        );
     }
 }
 

@@ -53,6 +53,10 @@ fn nothing_runs_before_all_is_checked() {
             "another run writes it",
         ),
         ("command = 'pagerank'\ninput = 'gen:petersen'\noutput = 'jobs.toml'", "is an input"),
+        ("command = 'pi'\ndry_run = true\nexpected = 3.14", "a dry run has no answer"),
+        ("command = 'pi'\nexpected = { a = 3.14 }", "is one number"),
+        ("command = 'pagerank'\ninput = 'gen:petersen'\nexpected = 77", "a table of nodes"),
+        ("command = 'sample tilings'\ninput = 'gen:board:2'\nexpected = 2", "samples have no answer"),
     ] {
         let folder = Folder::with(&[("jobs.toml", &format!("{first}{job}\n"))]);
         let stderr = folder.run("run jobs.toml -o out", 2).1;

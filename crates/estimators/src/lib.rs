@@ -15,6 +15,7 @@ pub mod markov;
 mod mean;
 mod pi;
 mod ratio_product;
+mod rounds;
 pub mod sample;
 pub mod sets;
 mod spread;

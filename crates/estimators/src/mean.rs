@@ -1,18 +1,12 @@
 //! Estimates the mean of independent trials in [0, 1], under either plan.
 
-use montecount_blocks::{Block, Done, Executor, Moments, Outlook, Round, Tally, Wide};
+use montecount_blocks::{Block, Done, Executor, Moments, Outlook, Tally, Wide};
 use serde::{Deserialize, Serialize};
 
 use crate::confidence::{Stake, UnitInterval, chernoff_interval};
 use crate::estimate::allow_for_rounding;
+use crate::rounds::{Split, longest_round};
 use crate::{Estimate, Goal, Plan, Shortfall};
-
-/// The counted work of a block: enough to dwarf handing it over, and little enough to share out evenly.
-const BLOCK_WORK: [f64; 2] = [5e4, 2e6];
-/// Between these limits a round is cut into this many blocks, to keep a large machine busy.
-const BLOCKS_A_ROUND: f64 = 512.0;
-/// Rounds stop growing eightfold at this work, so that the interval on show stays fresh.
-const LONG_ROUND_WORK: f64 = 4e9;
 
 /// Independent trials with scores in [0, 1].
 pub(crate) trait Trials: Sync {
@@ -60,17 +54,6 @@ impl Tally for Scores {
     }
 }
 
-/// How many of `count` items go in a block, as a multiple of `batch`, if each takes this `work`.
-pub(crate) fn block_size(count: u64, work: f64, batch: u64) -> u64 {
-    let block_work = (count as f64 * work / BLOCKS_A_ROUND).clamp(BLOCK_WORK[0], BLOCK_WORK[1]);
-    ((block_work / work) as u64).max(1).next_multiple_of(batch)
-}
-
-/// The most items of this `work` that a round should have, after `done` of them.
-pub(crate) fn longest_round(work: f64, done: u64) -> u64 {
-    ((LONG_ROUND_WORK / work) as u64).max(done / 4).max(1)
-}
-
 /// The quantity `scale` · (`shift` + the mean score), with all that has been learnt of it.
 pub(crate) struct Mean<T> {
     pub trials: T,
@@ -79,6 +62,8 @@ pub(crate) struct Mean<T> {
     pub shift: f64,
     /// Bounds on the quantity that hold for certain.
     pub known: [Wide; 2],
+    /// How far rounding may have moved the quantity, beyond the usual share of its own size.
+    pub rounding: Wide,
     /// Every score so far, pilots included. These choose stakes and round sizes, and nothing else.
     pub seen: Scores,
 }
@@ -86,7 +71,15 @@ pub(crate) struct Mean<T> {
 impl<T: Trials> Mean<T> {
     /// The quantity `scale` times the mean score.
     pub fn new(trials: T, method: &'static str, scale: Wide) -> Self {
-        Self { trials, method, scale, shift: 0.0, known: [Wide::ZERO, scale], seen: Scores::default() }
+        Self {
+            trials,
+            method,
+            scale,
+            shift: 0.0,
+            known: [Wide::ZERO, scale],
+            rounding: Wide::ZERO,
+            seen: Scores::default(),
+        }
     }
 
     fn work_a_trial(&self) -> f64 {
@@ -104,13 +97,10 @@ impl<T: Trials> Mean<T> {
         phase: &'static str,
         count: u64,
     ) -> Done<Scores> {
-        let (trials, work) = (&self.trials, self.work_a_trial());
-        let size = block_size(count, work, trials.batch());
-        let round = Round { phase, blocks: count.div_ceil(size), work: count as f64 * work };
-        let run = |scratch: &mut T::Scratch, block: &mut Block| {
-            trials.run(scratch, block, size.min(count - block.index * size))
-        };
-        let done = executor.reduce(round, || trials.scratch(), run);
+        let (trials, split) = (&self.trials, Split::new(count, self.work_a_trial(), self.trials.batch()));
+        let run =
+            |scratch: &mut T::Scratch, block: &mut Block| trials.run(scratch, block, split.items(block));
+        let done = executor.reduce(split.round(phase), || trials.scratch(), run);
         self.seen.merge(done.tally.clone());
         done
     }
@@ -148,7 +138,8 @@ impl<T: Trials> Mean<T> {
     }
 
     /// The estimate from `total`, within `interval` and within what is known.
-    fn answer(&self, total: Moments, interval: [Wide; 2]) -> Estimate {
+    fn answer(&self, total: Moments, [lower, upper]: [Wide; 2]) -> Estimate {
+        let interval = [lower - self.rounding, upper + self.rounding];
         let (known, interval) = (allow_for_rounding(self.known), allow_for_rounding(interval));
         let value = self.quantity(total.mean()).max(self.known[0]).min(self.known[1]);
         let interval = [interval[0].max(known[0]).min(value), interval[1].min(known[1]).max(value)];
@@ -159,6 +150,14 @@ impl<T: Trials> Mean<T> {
     fn meets(&self, goal: &Goal, answer: &Estimate) -> bool {
         let [lower, upper] = self.allowed(goal, answer.value.unwrap_or_default());
         answer.lower >= Some(lower) && answer.upper <= Some(upper)
+    }
+
+    /// Why to give up, if no number of trials would meet the goal.
+    fn lost_in_rounding(&self, goal: &Goal, answer: &Estimate) -> Option<Shortfall> {
+        let largest = answer.upper?.max(-answer.lower?);
+        let reason = "the answer is 0, or too near it beside its rounding errors; give a larger --abs-error";
+        (self.rounding * 4.0 > largest - self.allowed(goal, largest)[0])
+            .then(|| Shortfall::OutOfReach(reason.into()))
     }
 
     /// Runs one batch as a pilot, and returns its answer if that alone meets the goal.
@@ -236,7 +235,9 @@ impl<T: Trials> Mean<T> {
             if round.stopped {
                 return answer;
             }
-            if let Some(reason) = goal.stuck_at_zero(&answer, self.seen.work) {
+            if let Some(reason) =
+                goal.stuck_at_zero(&answer, self.seen.work).or(self.lost_in_rounding(goal, &answer))
+            {
                 return Estimate { shortfall: Some(reason), ..answer };
             }
             if total.count >= goal.most_trials {

@@ -90,7 +90,8 @@ fn volumes_keep_their_coverage() {
 /// A few skewed products tend to show too low a mean and too low a spread together.
 #[test]
 fn volumes_from_few_replicas_keep_a_small_delta() {
-    let (goal, cube) = (Goal::new(0.3, 0.002).unwrap(), body(&Polytope::load("gen:cube:6").unwrap()).unwrap());
+    let (goal, cube) =
+        (Goal::new(0.3, 0.002).unwrap(), body(&Polytope::load("gen:cube:6").unwrap()).unwrap());
     assert_coverage("few replicas", (64.0.into(), Diagnosed), &goal, 4000, |serial| {
         cube.volume(serial, &goal, &WalkOptions::default())
     });
@@ -203,6 +204,24 @@ fn integrals_over_boxes_keep_their_coverage() {
         assert_coverage(text, (truth.into(), guarantee), &goal, seeds, |serial| {
             integral::over_box(serial, &expression(text), &[[0.0, 1.0]; 2], &goal, Diagnosed).unwrap()
         });
+    }
+}
+
+#[test]
+fn rounding_is_never_proved_to_be_the_integral() {
+    let goal = Goal::new(0.005, 1e-6).unwrap();
+    for (text, side, truth) in [
+        ("floor(x)", [-2.0, 3.0], 0.0),
+        ("floor(x)", [-1.0, 2.0], 0.0),
+        ("floor(x) + 0.5", [-3.0, 3.0], 0.0),
+        ("1e-300 * exp(-x)", [0.0, 1e30], 1e-300),
+    ] {
+        let expression = Expression::parse(text, &["x"]).unwrap();
+        for (goal, is_met) in [(goal, false), (goal.or_absolute_error(1e-6).unwrap(), true)] {
+            let answer =
+                integral::over_box(&mut Serial::new(1), &expression, &[side], &goal, Proved).unwrap();
+            assert!(answer.holds(truth.into()) && answer.shortfall.is_none() == is_met, "{text}: {answer:?}");
+        }
     }
 }
 

@@ -154,6 +154,16 @@ fn terms_that_hardly_overlap_take_one_batch() {
 }
 
 #[test]
+fn rounding_does_not_pile_up_over_millions_of_terms() {
+    let formula = Formula::new(2_000_000, (1..=2_000_000).map(|variable| [variable])).unwrap();
+    let (formula, goal) =
+        (formula.with_probabilities(&vec![9e-20; 2_000_000]).unwrap(), Goal::new(0.1, 0.05).unwrap());
+    let count = |method| dnf::count(&mut Serial::new(1), formula.clone(), method, &goal);
+    assert!(count(Method::KarpLuby).holds(1.8e-13.into()));
+    assert!((count(Method::Exact).value.unwrap().to_f64() / 1.8e-13 - 1.0).abs() < 1e-11);
+}
+
+#[test]
 fn answers_leave_the_range_of_f64() {
     let terms = [(1..=3000).collect::<Vec<_>>(), (2..=3001).collect()];
     let (goal, formula) = (Goal::new(0.01, 1e-6).unwrap(), Formula::new(9000, terms).unwrap());

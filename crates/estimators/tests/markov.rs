@@ -281,3 +281,25 @@ fn a_barbell_does_not_fool_the_replicas() {
         assert!(scores.shortfall.is_some() && scores.values.is_empty());
     }
 }
+
+/// A gambler's ruin with a thousand states for each fortune, too many to be eliminated at once.
+#[test]
+fn a_tiny_chance_of_absorption_has_all_its_digits() {
+    let (levels, width, stream) = (6, 1000, &mut Stream::new(9, 0, 0));
+    let (ruin, win) = (levels * width, levels * width + 1);
+    let mut row = |state: u32| {
+        let mut any = |level: u32| level * width + stream.below(width.into()) as u32;
+        let level = state / width;
+        if level == levels {
+            return vec![(state, 1.0)];
+        }
+        let down = (0..4).map(|_| if level == 0 { ruin } else { any(level - 1) }).collect::<Vec<_>>();
+        let up = if level + 1 == levels { win } else { any(level + 1) };
+        down.into_iter().map(|next| (next, 0.999 / 4.0)).chain([(up, 0.001)]).collect()
+    };
+    let transitions = Transitions::from_rows(Vec::from_iter((0..=win).map(&mut row)));
+    let (chain, executor) = (Chain::new(&transitions), &mut Serial::new(0));
+    let stationary = chain.stationary(executor, None).values;
+    let chance = chain.long_run(executor, 0, &stationary).unwrap()[win as usize];
+    assert!((chance / (998.0 / (999f64.powi(levels as i32 + 1) - 1.0)) - 1.0).abs() < 1e-10, "{chance}");
+}

@@ -5,6 +5,7 @@
 
 mod checkpoint;
 mod commands;
+mod display;
 mod engine;
 mod error;
 mod experiments;
@@ -26,7 +27,6 @@ pub use output::OutputFile;
 pub use ranks::Ranks;
 pub use report::{Report, Status};
 pub use run::{Context, run};
-pub use summary::{aligned, duration_text, rounded};
 pub use verify::Verdict;
 
 /// The version of montecount.

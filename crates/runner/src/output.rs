@@ -8,6 +8,9 @@ use tempfile::TempPath;
 
 use crate::Error;
 
+/// Endings that promise something other than plain rows of text.
+pub(crate) const NOT_TEXT: [&str; 9] = ["gz", "xz", "zip", "npy", "npz", "svg", "json", "xlsx", "parquet"];
+
 /// A file that takes the place of `path` only when it is finished. Until then, whatever is there stays.
 pub struct OutputFile {
     path: PathBuf,

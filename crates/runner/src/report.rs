@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use montecount_blocks::Wide;
-use montecount_estimators::Estimate;
+use montecount_estimators::{Estimate, Shortfall};
 use serde_json::{Map, Value, json};
 
 /// The version of the report's layout.
@@ -94,6 +94,11 @@ pub(crate) fn whole_number(number: Wide) -> Value {
     if number < Wide::power_of_two(63) { json!(number.to_f64() as u64) } else { number.to_string().into() }
 }
 
+/// The entry of a result that says why it falls short.
+pub(crate) fn unmet(reason: &Shortfall) -> (String, Value) {
+    ("unmet".into(), reason.to_string().into())
+}
+
 pub(crate) fn estimate_table(quantity: &str, estimate: &Estimate) -> Table {
     let count = estimate.count.as_ref().map(ToString::to_string);
     let text = |value: Option<Wide>| count.clone().or(value.map(|value| value.to_string()));
@@ -107,6 +112,6 @@ pub(crate) fn estimate_table(quantity: &str, estimate: &Estimate) -> Table {
         "method": estimate.method,
         "trials": estimate.trials,
     };
-    result.extend(estimate.shortfall.as_ref().map(|reason| ("unmet".into(), reason.to_string().into())));
+    result.extend(estimate.shortfall.as_ref().map(unmet));
     result
 }

@@ -55,7 +55,10 @@ pub(crate) fn run_until(job: &Job, mut context: Context, stop: Option<StopPoint>
     job.options.seed = Some(job.options.seed.unwrap_or_else(fresh));
 
     let mut engine = engine(&job, std::mem::take(&mut context.controls), context.ranks);
-    engine.prepare(job.options.time_limit, dry_run, profiled, stop);
+    if let Some(limit) = job.options.time_limit {
+        engine = engine.with_time_limit(limit);
+    }
+    engine.prepare(dry_run, profiled, stop);
     let standard_input =
         context.ranks.filter(|_| job.source() == Some("-")).map(|_| read_standard_input()).transpose()?;
     let encodes = job.output_path().is_some() || hands_over;

@@ -2,42 +2,36 @@
 
 use std::fmt;
 
-use montecount_blocks::Wide;
 use serde_json::Value;
 
 use crate::Report;
+use crate::display::{aligned, duration_text, percent, rounded, rows, text};
 use crate::report::Table;
 
 /// Exact counts with more digits are shortened on screen.
 const LONGEST_COUNT: usize = 60;
 const ROWS_SHOWN: usize = 10;
+/// The fields of a result that get no line of their own.
+const FOLDED_IN: [&str; 15] = [
+    "quantity",
+    "estimate",
+    "lower",
+    "upper",
+    "ln_estimate",
+    "guarantee",
+    "method",
+    "trials",
+    "unmet",
+    "stopped_at",
+    "samples_digest",
+    "scores_digest",
+    "scores_left_out",
+    "closed_classes",
+    "classes_left_out",
+];
 
-/// A decimal string of any size, rounded to `digits` significant ones.
-pub fn rounded(decimal: &str, digits: usize) -> String {
-    decimal.parse::<Wide>().map_or(decimal.to_owned(), |value| format!("{value:.*}", digits.max(1) - 1))
-}
-
-/// A time in the unit that suits it.
-pub fn duration_text(seconds: f64) -> String {
-    let units = [
-        (3.156e7, "years"),
-        (86_400.0, "days"),
-        (3600.0, "h"),
-        (60.0, "min"),
-        (1.0, "s"),
-        (1e-3, "ms"),
-        (1e-6, "µs"),
-    ];
-    let (size, unit) = units
-        .into_iter()
-        .find(|&(size, _)| seconds >= size * if size > 1.0 { 2.0 } else { 1.0 })
-        .unwrap_or((1e-6, "µs"));
-    format!("{:.2} {unit}", Wide::from((seconds / size).min(f64::MAX)))
-}
-
-pub(crate) fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), |text| text.replace(char::is_control, " "))
-}
+/// A label, and what stands beside it.
+type Line = (String, String);
 
 impl Report {
     /// The time of the run.
@@ -45,21 +39,24 @@ impl Report {
         self.run.get("seconds").and_then(Value::as_f64).unwrap_or_default()
     }
 
+    pub(crate) fn is_exact(&self) -> bool {
+        self.field("guarantee").is_some_and(|word| word == "exact")
+    }
+
+    fn field(&self, key: &str) -> Option<&Value> {
+        self.result.get(key).filter(|value| !value.is_null())
+    }
+
     /// How many digits of the answer mean something.
     pub fn digits(&self) -> usize {
         let epsilon = self.job.get("epsilon").and_then(Value::as_f64).unwrap_or(0.1);
-        if self.result.get("guarantee").is_some_and(|word| word == "exact") {
-            12
-        } else {
-            3 + (-epsilon.log10()).ceil() as usize
-        }
+        if self.is_exact() { 12 } else { 3 + (-epsilon.log10()).ceil() as usize }
     }
 
     /// The estimate or an end of the interval, for the screen.
     pub fn short_value(&self, key: &str) -> String {
-        let exact = self.result.get("guarantee").is_some_and(|word| word == "exact");
         match self.result.get(key).and_then(Value::as_str) {
-            Some(count) if exact && count.len() <= LONGEST_COUNT && !count.contains(['.', 'e']) => {
+            Some(count) if self.is_exact() && count.len() <= LONGEST_COUNT && !count.contains(['.', 'e']) => {
                 count.to_owned()
             }
             Some(value) => rounded(value, self.digits()),
@@ -83,129 +80,94 @@ impl Report {
         lines
     }
 
-    fn lines(&self) -> Vec<(String, String)> {
-        let mut lines = Vec::new();
-        let mut line = |label: &str, value: String| lines.push((label.replace(['-', '_'], " "), value));
-        let field = |key: &str| self.result.get(key).filter(|value| !value.is_null());
-        let method = field("method").map(text).unwrap_or_default();
-        if field("dry_run").is_some() {
-            line("method", field("method").map_or("not known yet: the pilots take long".into(), text));
-            line("trials", field("trials").map_or("unknown".into(), text));
-            let seconds = self.run.get("projected_seconds").and_then(Value::as_f64);
-            line("projected time", seconds.map_or("unknown".into(), duration_text));
-        } else {
-            if self.result.contains_key("estimate") {
-                line(&field("quantity").map(text).unwrap_or_default(), self.short_value("estimate"));
-                if self.result["guarantee"] != "exact" {
-                    let confidence =
-                        100.0 * (1.0 - self.job.get("delta").and_then(Value::as_f64).unwrap_or(0.05));
-                    let confidence =
-                        format!("{confidence:.10}").trim_end_matches('0').trim_end_matches('.').to_owned();
-                    line(
-                        "interval",
-                        format!(
-                            "{} to {}, with {confidence}% confidence",
-                            self.short_value("lower"),
-                            self.short_value("upper")
-                        ),
-                    );
-                }
+    fn forecast_lines(&self) -> Vec<Line> {
+        let seconds = self.run.get("projected_seconds").and_then(Value::as_f64);
+        vec![
+            (
+                "method".into(),
+                self.field("method").map_or("not known yet: the pilots take long".into(), text),
+            ),
+            ("trials".into(), self.field("trials").map_or("unknown".into(), text)),
+            ("projected time".into(), seconds.map_or("unknown".into(), duration_text)),
+        ]
+    }
+
+    fn answer_lines(&self) -> Vec<Line> {
+        let (mut lines, word) = (Vec::new(), |key| self.field(key).map(text).unwrap_or_default());
+        if self.result.contains_key("estimate") {
+            lines.push((word("quantity"), self.short_value("estimate")));
+            if let Some(delta) = self.job.get("delta").and_then(Value::as_f64).filter(|_| !self.is_exact()) {
+                let confidence = format!("{:.10}", 100.0 * (1.0 - delta));
+                let confidence = confidence.trim_end_matches('0').trim_end_matches('.');
+                let [lower, upper] = ["lower", "upper"].map(|end| self.short_value(end));
+                lines.push(("interval".into(), format!("{lower} to {upper}, with {confidence}% confidence")));
             }
-            let described = [
-                "quantity",
-                "estimate",
-                "lower",
-                "upper",
-                "ln_estimate",
-                "guarantee",
-                "method",
-                "trials",
-                "unmet",
-                "stopped_at",
-                "samples_digest",
-                "scores_digest",
-                "scores_left_out",
-                "closed_classes",
-                "classes_left_out",
-            ];
-            for (key, value) in self
-                .result
-                .iter()
-                .filter(|(key, value)| !described.contains(&key.as_str()) && !value.is_null())
-            {
-                match value {
-                    Value::Array(rows) if key == "classes" && rows.len() == 1 => {}
-                    Value::Array(rows) => {
-                        labelled(key, self.rows_text(key, rows)).for_each(|(label, row)| line(label, row))
-                    }
-                    _ => line(key, cell(value)),
-                }
+        }
+        for (key, value) in self.result.iter().filter(|(key, _)| !FOLDED_IN.contains(&key.as_str())) {
+            match value {
+                Value::Null => {}
+                Value::Array(rows) if key == "classes" && rows.len() == 1 => {}
+                Value::Array(rows) => lines.extend(labelled(key, self.rows_text(key, rows))),
+                _ => lines.push((key.clone(), cell(value))),
             }
-            let trials =
-                field("trials").filter(|&trials| trials != 0).map(|trials| format!(" in {trials} trials"));
-            let by = if method == "exact" {
-                String::new()
-            } else {
-                format!(", by {method}{}", trials.unwrap_or_default())
-            };
-            line("guarantee", field("guarantee").map(text).unwrap_or_default() + &by);
         }
-        field("unmet").inspect(|reason| line("unmet", text(reason)));
-        if !self.input.is_empty() {
-            let fact = |(key, value): (&String, &Value)| match value {
-                Value::Bool(true) => Some(key.replace('_', " ")),
-                Value::Number(count) if value != 0 || !key.contains('_') && key != "loops" => {
-                    Some(format!("{count} {}", key.replace('_', " ")))
-                }
-                Value::String(_) => Some(text(value)),
-                _ => None,
-            };
-            line("input", self.input.iter().filter_map(fact).collect::<Vec<_>>().join(", "));
-        }
-        self.job.get("seed").inspect(|seed| line("seed", text(seed)));
+        let trials =
+            self.field("trials").filter(|&trials| trials != 0).map(|trials| format!(" in {trials} trials"));
+        let by = (word("method") != "exact")
+            .then(|| format!(", by {}{}", word("method"), trials.unwrap_or_default()));
+        lines.push(("guarantee".into(), word("guarantee") + &by.unwrap_or_default()));
+        lines
+    }
+
+    fn input_text(&self) -> String {
+        let fact = |(key, value): (&String, &Value)| match value {
+            Value::Bool(true) => Some(key.replace('_', " ")),
+            Value::Number(count) if value != 0 || !key.contains('_') && key != "loops" => {
+                Some(format!("{count} {}", key.replace('_', " ")))
+            }
+            Value::String(_) => Some(text(value)),
+            _ => None,
+        };
+        self.input.iter().filter_map(fact).collect::<Vec<_>>().join(", ")
+    }
+
+    fn time_text(&self) -> String {
         let plural = |key: &str| {
             self.run.get(key).map(|count| format!("{count} {}", &key[..key.len() - usize::from(count == 1)]))
         };
         let ranks = plural("ranks").map(|ranks| format!(" of {ranks}")).unwrap_or_default();
-        let history = match ["from_checkpoint", "resumed"]
-            .map(|key| self.run.get(key).is_some_and(|yes| yes == true))
-        {
+        let says = |key| self.run.get(key).is_some_and(|yes| yes == true);
+        let history = match ["from_checkpoint", "resumed"].map(says) {
             [true, _] => ", in an earlier run that the checkpoint kept",
             [_, true] => ", from the checkpoint on",
             _ => "",
         };
-        line(
-            "time",
-            format!(
-                "{} on {}{ranks}{history}",
-                duration_text(self.seconds()),
-                plural("threads").unwrap_or_default()
-            ),
-        );
-        if let Some(profile) = self.run.get("profile") {
-            labelled("phases", aligned(&phases_table(profile))).for_each(|(label, row)| line(label, row));
-            let shares: Vec<_> =
-                rows(&profile["workers"]).map(|worker| percent(&worker["busy_share"])).collect();
-            labelled("busy", shares.chunks(16).map(|shares| shares.join(" ")).collect())
-                .for_each(|(label, row)| line(label, row));
-            line("serial share", percent(&profile["serial_share"]));
-        }
+        let (time, threads) = (duration_text(self.seconds()), plural("threads").unwrap_or_default());
+        format!("{time} on {threads}{ranks}{history}")
+    }
+
+    fn lines(&self) -> Vec<Line> {
+        let mut lines =
+            if self.field("dry_run").is_some() { self.forecast_lines() } else { self.answer_lines() };
+        lines.extend(self.field("unmet").map(|reason| ("unmet".into(), text(reason))));
+        lines.extend((!self.input.is_empty()).then(|| ("input".into(), self.input_text())));
+        lines.extend(self.job.get("seed").map(|seed| ("seed".into(), text(seed))));
+        lines.push(("time".into(), self.time_text()));
+        lines.extend(self.run.get("profile").into_iter().flat_map(profile_lines));
         lines
     }
 }
 
+fn profile_lines(profile: &Value) -> impl Iterator<Item = Line> {
+    let shares: Vec<_> = rows(&profile["workers"]).map(|worker| percent(&worker["busy_share"])).collect();
+    labelled("phases", aligned(&phases_table(profile)))
+        .chain(labelled("busy", shares.chunks(16).map(|shares| shares.join(" ")).collect()))
+        .chain([("serial share".into(), percent(&profile["serial_share"]))])
+}
+
 /// Lines under one label.
-fn labelled(label: &str, lines: Vec<String>) -> impl Iterator<Item = (&str, String)> {
-    std::iter::once(label).chain(std::iter::repeat("")).zip(lines)
-}
-
-/// The items of a JSON array; none if it is something else.
-pub(crate) fn rows(array: &Value) -> impl Iterator<Item = &Value> + Clone {
-    array.as_array().into_iter().flatten()
-}
-
-pub(crate) fn percent(share: &Value) -> String {
-    format!("{:.1}%", 100.0 * share.as_f64().unwrap_or_default())
+fn labelled(label: &str, lines: Vec<String>) -> impl Iterator<Item = Line> {
+    std::iter::once(label.to_owned()).chain(std::iter::repeat(String::new())).zip(lines)
 }
 
 /// A header, and a row for each phase of a profile.
@@ -239,24 +201,10 @@ fn cell(value: &Value) -> String {
     }
 }
 
-/// Rows of cells, padded into columns.
-pub fn aligned(rows: &[Vec<String>]) -> Vec<String> {
-    let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-    let padded = |row: &Vec<String>| {
-        row.iter()
-            .zip(&widths)
-            .map(|(cell, &width)| format!("{cell:width$}  ", width = width.min(200)))
-            .collect::<String>()
-    };
-    rows.iter().map(|row| padded(row).trim_end().to_owned()).collect()
-}
-
 impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let rows: Vec<_> = self.lines().into_iter().map(|(label, value)| vec![label, value]).collect();
+        let row = |(label, value): Line| vec![label.replace(['-', '_'], " "), value];
+        let rows: Vec<_> = self.lines().into_iter().map(row).collect();
         out.write_str(&aligned(&rows).join("\n"))
     }
 }

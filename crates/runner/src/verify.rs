@@ -6,9 +6,10 @@ use std::path::Path;
 use montecount_problems::{InputError, Text};
 use serde_json::Value;
 
+use crate::display::aligned;
 use crate::engine::StopPoint;
 use crate::run::run_until;
-use crate::{Context, Error, Input, Job, Report, Status, VERSION, aligned};
+use crate::{Context, Error, Input, Job, Report, Status, VERSION};
 
 const LONGEST_FILE: usize = 1 << 30;
 

@@ -55,6 +55,9 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn job(name: &str, kind: Option<&str>, matches: &ArgMatches, ranks: Option<&Ranks>) -> Result<u8, Error> {
     let (job, json) = (arguments::job(Command::named(name, kind)?, matches)?, matches.get_flag("json"));
+    if json && job.options.output.as_deref() == Some("-") {
+        return Err(Error::Invalid("--json and `-o -` both need standard output; give -o FILE".into()));
+    }
     let mut stdout = BufWriter::new(io::stdout());
     let report = with_progress(&job, (!json).then_some(&mut stdout), ranks, |context| run(&job, context))?;
     stdout.flush().map_err(Error::system("standard output"))?;

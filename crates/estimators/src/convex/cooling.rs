@@ -12,7 +12,7 @@ use montecount_rng_streams::Stream;
 use montecount_rng_streams::simd::vectorized;
 
 use super::rounding::Rounded;
-use crate::mean::longest_round;
+use crate::rounds::longest_round;
 use crate::spread::Spread;
 use crate::{Estimate, Goal, Shortfall};
 

@@ -107,14 +107,13 @@ impl Body {
         if self.dimension() == 0 {
             return Ok(Sampled::none(
                 "walk",
+                Guarantee::Diagnosed,
                 Shortfall::OutOfReach(format!("the polytope is the single point {:?}", self.centre())),
             ));
         }
         let rounded = match Rounded::new(executor, self, options.kind) {
             Ok(rounded) => rounded,
-            Err(shortfall) => {
-                return Ok(Sampled { guarantee: Guarantee::Diagnosed, ..Sampled::none("walk", shortfall) });
-            }
+            Err(shortfall) => return Ok(Sampled::none("walk", Guarantee::Diagnosed, shortfall)),
         };
         let ChainOptions { burn_in, thin, replicas, .. } = options.chains;
         let usual =

@@ -6,7 +6,7 @@ use montecount_problems::Lists;
 use montecount_problems::formula::Literal;
 use num_bigint::BigUint;
 
-use super::terms::Terms;
+use super::terms::{LONGEST_SUM, Terms};
 use crate::Estimate;
 
 /// Counts with more binary digits are given to the precision of an `f64`.
@@ -51,6 +51,12 @@ trait Probability: Clone {
     fn plus(self, other: Self) -> Self;
     /// The counted work of an operation on it.
     fn work(&self) -> f64;
+
+    /// For independent events. Adding what is new keeps small probabilities precise, unlike 1 − ∏(1 − p).
+    fn or(self, other: &Self) -> Self {
+        let new = self.not().times(other);
+        self.plus(new)
+    }
 }
 
 impl Probability for Wide {
@@ -155,8 +161,10 @@ impl<'a, P: Probability> Search<'a, P> {
             self.progress += share;
             return Some(P::of(self.terms, &[]));
         }
-        let mut union = P::zero();
-        for part in self.independent_parts(&formula).iter().filter(|part| !part.is_empty()) {
+        let (mut union, mut earlier) = (P::zero(), Vec::new());
+        for (part, count) in
+            self.independent_parts(&formula).iter().filter(|part| !part.is_empty()).zip(1usize..)
+        {
             let (before, share) = (self.progress, share * part.len() as f64 / formula.len() as f64);
             let probability = match part {
                 &[term] => P::of(self.terms, &formula[term as usize]),
@@ -167,12 +175,13 @@ impl<'a, P: Probability> Search<'a, P> {
                 )?,
             };
             self.progress = before + share;
-            // Adding what is new keeps small probabilities precise, where 1 − ∏(1 − p) would not.
-            let new = union.not().times(&probability);
-            union = union.plus(new);
+            union = union.or(&probability);
             self.spent += union.work();
+            if count.is_multiple_of(LONGEST_SUM) {
+                earlier.push(std::mem::replace(&mut union, P::zero()));
+            }
         }
-        Some(union)
+        Some(earlier.iter().fold(union, P::or))
     }
 
     fn branch(&mut self, formula: Lists<Literal>, depth: usize, share: f64) -> Option<P> {

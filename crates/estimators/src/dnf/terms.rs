@@ -14,6 +14,8 @@ const SORTED_RUN: usize = 4;
 const CLASSES: usize = 256;
 /// A scan makes sure once for this many terms that their variables are drawn.
 pub(super) const TERMS_A_CHUNK: usize = 32;
+/// Longer sums are cut into runs of this length, which keeps their rounding errors below 10⁻¹¹.
+pub(super) const LONGEST_SUM: usize = 1 << 15;
 
 pub(super) struct Terms {
     /// The literals of the terms that can hold, without repeats. Variables are numbered as a scan meets them.
@@ -167,7 +169,7 @@ fn slow_product(factors: impl Iterator<Item = f64>) -> Wide {
 /// Returns each term's probability as a number of halvings, the highest probability, and their sum.
 fn clean(terms: &mut Lists<Literal>, chances: &[f64], variables: usize) -> (Vec<u32>, Wide, Wide) {
     let (mut halvings, mut last_seen) = (Vec::with_capacity(terms.len()), vec![0u32; variables]);
-    let (mut likeliest, mut total, mut stamp, mut always) = (Wide::ZERO, Wide::ZERO, 0, false);
+    let ([mut likeliest, mut total, mut run], mut stamp, mut always) = ([Wide::ZERO; 3], 0, false);
     terms.edit(|term| {
         stamp += 1;
         let is_repeat =
@@ -182,7 +184,10 @@ fn clean(terms: &mut Lists<Literal>, chances: &[f64], variables: usize) -> (Vec<
         let probability =
             Some(probability(&term[..length], chances)).filter(|&chance| chance != Wide::ZERO)?;
         halvings.push(u32::try_from(-probability.parts().1).unwrap_or(u32::MAX));
-        (likeliest, total) = (likeliest.max(probability), total + probability);
+        (likeliest, run) = (likeliest.max(probability), run + probability);
+        if halvings.len().is_multiple_of(LONGEST_SUM) {
+            (total, run) = (total + run, Wide::ZERO);
+        }
         always |= length == 0;
         Some(length)
     });
@@ -190,7 +195,7 @@ fn clean(terms: &mut Lists<Literal>, chances: &[f64], variables: usize) -> (Vec<
         *terms = Lists::from_iter([[]]);
         return (vec![0], Wide::ONE, Wide::ONE);
     }
-    (halvings, likeliest, total)
+    (halvings, likeliest, total + run)
 }
 
 fn scan_order(halvings: Vec<u32>, stream: &mut Stream) -> Vec<u32> {

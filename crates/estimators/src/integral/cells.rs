@@ -28,7 +28,12 @@ struct Cell {
 impl Cell {
     /// How much the integral over it is unsure by.
     fn gap(&self) -> f64 {
-        if self.values.width().is_finite() { self.values.width() * self.volume } else { f64::INFINITY }
+        // A trial adds four values.
+        if (4.0 * self.values.width()).is_finite() {
+            self.values.width() * self.volume
+        } else {
+            f64::INFINITY
+        }
     }
 }
 
@@ -99,9 +104,16 @@ pub(super) fn partition<'a>(
     // Gaps as small as rounding errors would make noise of the scores.
     let span = (highest - lowest).max(1e-13 * low.abs());
     let scale = span * cells.len() as f64;
-    (scale.is_finite() && (low + high).is_finite() && !cells.is_empty()).then(|| {
-        let known = [low, high].map(|end| volume(whole) * end);
+    // Rounding errors go by the cells' own sizes, however those cancel, and a product may underflow.
+    let sizes = cells.iter().map(|cell| (cell.values.low.abs().max(cell.values.high.abs()), cell.volume));
+    let errors =
+        sizes.filter(|&(size, _)| size > 0.0).map(|(size, share)| 1e-13 * size * share + f64::MIN_POSITIVE);
+    let rounding: f64 = errors.sum();
+    let is_bounded = cells.iter().all(|cell| cell.gap().is_finite()) && (scale + low + high).is_finite();
+    (is_bounded && !cells.is_empty()).then(|| {
+        let known = [low - rounding, high + rounding].map(|end| volume(whole) * end);
         Mean {
+            rounding: volume(whole) * rounding,
             shift: centres / scale + lowest / span,
             known,
             ..Mean::new(Cells { integrand, cells, lowest, span }, "stratified", volume(whole) * scale)
@@ -125,6 +137,10 @@ fn draw_points(sides: &[Interval], registers: &mut Vec<Batch>, stream: &mut Stre
             coordinates[TRIALS + trial] = centre - offset;
             coordinates[2 * TRIALS + trial] = centre + shifted;
             coordinates[3 * TRIALS + trial] = centre - shifted;
+        }
+        // Only in so narrow a side can rounding carry a point outside.
+        if side.width() < 1e-5 * centre.abs() {
+            coordinates.iter_mut().for_each(|coordinate| *coordinate = coordinate.clamp(side.low, side.high));
         }
     }
 }

@@ -1,13 +1,13 @@
 //! A diagnosed integral over a box, for integrands without known bounds.
 
-use montecount_blocks::{Executor, Moments, Outlook, Round, Tally};
+use montecount_blocks::{Executor, Moments, Outlook, Tally};
 use montecount_problems::expression::{BATCH, Interval};
 use serde::{Deserialize, Serialize};
 
 use super::cells::volume;
 use super::fault;
 use super::integrand::Restricted;
-use crate::mean::{block_size, longest_round};
+use crate::rounds::{Split, longest_round};
 use crate::spread::Spread;
 use crate::{Estimate, Goal, Shortfall};
 
@@ -58,13 +58,13 @@ pub(super) fn estimate(
     loop {
         executor.expect(Outlook { work: needed as f64 * work, ..spread.outlook(needed) });
         let count = needed.min(longest_round(work, spread.count()));
-        let size = block_size(count, work, BATCH as u64);
+        let split = Split::new(count, work, BATCH as u64);
         let done = executor.reduce(
-            Round { phase: "sampling", blocks: count.div_ceil(size), work: count as f64 * work },
+            split.round("sampling"),
             || vec![[0.0; BATCH]; sides.len()],
             |registers, block| {
                 let mut found = Values { octaves: vec![0; 2048], ..Values::default() };
-                for _ in 0..size / BATCH as u64 {
+                for _ in 0..split.size / BATCH as u64 {
                     for (coordinates, side) in registers.iter_mut().zip(sides) {
                         block.stream.fill_uniform(coordinates);
                         coordinates.iter_mut().for_each(|share| *share = side.low + *share * side.width());

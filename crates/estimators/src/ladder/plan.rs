@@ -5,7 +5,7 @@ use montecount_rng_streams::LANES;
 use super::survey::Survey;
 use super::{ChainOptions, Climb};
 use crate::confidence::Stake;
-use crate::mean::longest_round;
+use crate::rounds::longest_round;
 
 /// Averages grow no longer once starts are this small a share of the work, so that blocks stay short.
 const START_SHARE: f64 = 0.04;

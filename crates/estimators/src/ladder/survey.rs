@@ -28,6 +28,9 @@ impl Default for ChainOptions {
 }
 
 impl ChainOptions {
+    /// The most replicas that are kept at once.
+    pub const MOST_REPLICAS: u64 = 1 << 24;
+
     /// The exact start for a chain whose bounds met after `sweeps` in a pilot.
     pub(crate) fn start_after_meeting(&self, sweeps: u64) -> Start {
         self.burn_in.map_or(Start::after_meeting(sweeps), |epoch| Start::Exact { epoch })

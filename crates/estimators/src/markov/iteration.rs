@@ -34,32 +34,32 @@ impl Pace {
     }
 }
 
-/// A distribution after `start` with no mass to speak of outside the `closed` states, if that takes few
-/// `passes`.
+/// The chance to reach each of the states `ends` first, from state 0, if few `passes` give each to ten digits.
+/// `open` are the other states.
 pub(super) fn drain(
     executor: &mut impl Executor,
     chain: &Transitions,
-    start: u32,
-    closed: impl Fn(u32) -> bool,
+    [open, ends]: [&[u32]; 2],
     passes: u64,
 ) -> Option<Vec<f64>> {
     let (mut masses, mut pace) = (vec![0.0; chain.states()], Pace::new(passes));
-    let open: Vec<u32> = (0..chain.states() as u32).filter(|&state| !closed(state)).collect();
-    masses[start as usize] = 1.0;
+    masses[0] = 1.0;
     for pass in 1.. {
         let left: f64 = open.iter().map(|&state| masses[state as usize]).sum();
-        if left < 1e-14 {
+        let least = ends.iter().map(|&end| masses[end as usize]).fold(1.0, f64::min);
+        let error = left / least.max(1e-290);
+        if error < 1e-11 {
             break;
-        } else if pace.is_hopeless(pass, left) || executor.cancelled() {
+        } else if pace.is_hopeless(pass, error) || executor.cancelled() {
             return None;
         }
         // Where mass ends does not depend on when it moves, so it may move several times in a pass.
-        for &state in &open {
+        for &state in open {
             let mass = std::mem::take(&mut masses[state as usize]);
             chain.row(state).for_each(|(next, chance)| masses[next as usize] += mass * chance);
         }
     }
-    Some(masses)
+    Some(ends.iter().map(|&end| masses[end as usize]).collect())
 }
 
 /// The stationary distribution of an irreducible chain, in at most `passes` each way.

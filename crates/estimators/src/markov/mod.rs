@@ -166,21 +166,6 @@ impl<'a> Chain<'a> {
                 1.0;
             return Ok(chances);
         }
-        if self.transitions.states() > ALWAYS_ELIMINATED
-            && let Some(ended) = iteration::drain(
-                executor,
-                self.transitions,
-                start,
-                closed,
-                passes_before_elimination(self.transitions),
-            )
-        {
-            (0..)
-                .zip(ended)
-                .filter(|&(state, _)| closed(state))
-                .for_each(|(state, mass)| chances[classes.class_of(state)] += mass);
-            return Ok(chances);
-        }
         // With each closed class made one state that leads back to the start, the chain is irreducible, and
         // visits those states in proportion to the chances.
         let (mut places, mut reached) = (vec![u32::MAX; self.transitions.states()], vec![start]);
@@ -202,12 +187,21 @@ impl<'a> Chain<'a> {
                 self.transitions.row(state).map(step).collect()
             });
         }
-        let visits = reduction::solve(executor, &Transitions::from_rows(rows))?;
-        let (ends, visits): (Vec<u32>, Vec<Wide>) =
-            reached.into_iter().zip(visits).filter(|&(state, _)| closed(state)).unzip();
-        ends.into_iter()
-            .zip(normalized(&visits))
-            .for_each(|(state, chance)| chances[classes.class_of(state)] = chance);
+        let chain = Transitions::from_rows(rows);
+        let (ends, open): (Vec<u32>, Vec<u32>) =
+            (0..reached.len() as u32).partition(|&place| closed(reached[place as usize]));
+        let drained = (chain.states() > ALWAYS_ELIMINATED)
+            .then(|| iteration::drain(executor, &chain, [&open, &ends], passes_before_elimination(&chain)));
+        let ended = match drained.flatten() {
+            Some(ended) => ended,
+            None => {
+                let visits = reduction::solve(executor, &chain)?;
+                normalized(&Vec::from_iter(ends.iter().map(|&end| visits[end as usize]))).collect()
+            }
+        };
+        for (end, chance) in ends.into_iter().zip(ended) {
+            chances[classes.class_of(reached[end as usize])] = chance;
+        }
         Ok(chances)
     }
 }

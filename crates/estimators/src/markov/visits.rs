@@ -1,12 +1,12 @@
 //! Intervals for all states at once, from independent trials that each spread a mass of 1 over the states.
 
-use montecount_blocks::{Block, Executor, Moments, Outlook, Round, Tally};
+use montecount_blocks::{Block, Executor, Moments, Outlook, Tally};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Scores;
 use crate::confidence::{UnitInterval, chernoff_interval};
-use crate::mean::{block_size, longest_round};
+use crate::rounds::{Split, longest_round};
 use crate::{Guarantee, Shortfall};
 
 /// The sum of the masses that each state got, and the sum of their squares.
@@ -88,13 +88,13 @@ impl Survey {
                 work,
                 interval: None,
             });
-            let size = block_size(count, self.work, self.batch);
+            let split = Split::new(count, self.work, self.batch);
             let round = executor.reduce(
-                Round { phase: "sampling", blocks: count.div_ceil(size), work: count as f64 * self.work },
+                split.round("sampling"),
                 || (scratch(), Counter { places: vec![0; self.states], listed: Vec::new() }),
                 |(scratch, counter), block| {
-                    let trials = size.min(count - block.index * size);
-                    run(scratch, block, [done + block.index * size, trials], counter);
+                    let trials = split.items(block);
+                    run(scratch, block, [done + block.index * split.size, trials], counter);
                     counter.listed.iter().for_each(|&(state, _)| counter.places[state as usize] = 0);
                     Visits { trials, listed: std::mem::take(&mut counter.listed), totals: Vec::new() }
                 },

@@ -1,7 +1,9 @@
 //! Samplers that stream their samples, as rows, to a writer.
 
+mod interleave;
 mod rows;
 pub(crate) mod walk;
+mod watch;
 
 use std::io::Write;
 
@@ -73,7 +75,7 @@ impl Sampled {
     }
 
     /// No samples, for this reason.
-    pub fn none(method: &'static str, shortfall: Shortfall) -> Self {
-        Self::new(method, Guarantee::Exact, &Written::default(), Some(shortfall))
+    pub fn none(method: &'static str, guarantee: Guarantee, shortfall: Shortfall) -> Self {
+        Self::new(method, guarantee, &Written::default(), Some(shortfall))
     }
 }

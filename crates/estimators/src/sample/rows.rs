@@ -2,14 +2,14 @@
 
 use std::io;
 
-use montecount_blocks::{Block, Done, Executor, Outlook, Round, Tally};
+use montecount_blocks::{Block, Done, Executor, Outlook, Tally};
 use montecount_rng_streams::Lanes;
 use montecount_rng_streams::simd::vectorized;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::Encode;
-use crate::mean::block_size;
+use crate::rounds::Split;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Written {
@@ -52,12 +52,11 @@ pub(crate) fn independent_rows<S>(
     draw: impl Fn(&mut S, &mut Block, u64, &mut Vec<u8>) -> Written + Sync,
     sink: &mut dyn io::Write,
 ) -> io::Result<Done<Written>> {
-    let (size, work) = (block_size(count, work_a_row, batch), count as f64 * work_a_row);
+    let (split, work) = (Split::new(count, work_a_row, batch), count as f64 * work_a_row);
     executor.expect(Outlook { method, trials: (count as f64).into(), work, interval: None });
-    let run = |scratch: &mut S, block: &mut Block, out: &mut Vec<u8>| {
-        draw(scratch, block, size.min(count - block.index * size), out)
-    };
-    executor.stream(Round { phase: "sampling", blocks: count.div_ceil(size), work }, scratch, run, sink)
+    let run =
+        |scratch: &mut S, block: &mut Block, out: &mut Vec<u8>| draw(scratch, block, split.items(block), out);
+    executor.stream(split.round("sampling"), scratch, run, sink)
 }
 
 /// Writes the sets that some lanes hold.

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use montecount_blocks::{Executor, Round, Wide};
+use montecount_blocks::{Executor, Wide};
 use montecount_chains::{Chain, CliqueChain, Cliques, Flip, Fugacity, HardCore, Replicas};
 use montecount_problems::Lists;
 use montecount_problems::graph::Graph;
 
 use crate::elimination::Rule;
+use crate::rounds::pilot;
 use crate::{ChainOptions, Shortfall};
 
 /// A chain whose bounds meet within this many sweeps leaves no room for a dearer one to beat it.
@@ -92,14 +93,6 @@ pub(super) fn meeting(
     chain: &dyn Chain,
     options: &ChainOptions,
 ) -> Result<Option<(u64, f64)>, Shortfall> {
-    let pilot = executor.reduce(
-        Round { phase: "pilot", blocks: 1, work: 0.0 },
-        Replicas::default,
-        |replicas, block| Vec::from_iter(replicas.meeting_time(chain, options.patience(), block)),
-    );
-    if pilot.stopped {
-        Err(Shortfall::Stopped)
-    } else {
-        Ok(pilot.tally.first().map(|&sweeps| (sweeps, sweeps as f64 * chain.work())))
-    }
+    let met = pilot(executor, |block| Replicas::default().meeting_time(chain, options.patience(), block))?;
+    Ok(met.map(|sweeps| (sweeps, sweeps as f64 * chain.work())))
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use montecount_blocks::{Block, Done, Executor, Round};
+use montecount_blocks::{Block, Done, Executor};
 use montecount_chains::{Chain, Gauges, Replicas, Start};
 use montecount_problems::graph::Graph;
 use montecount_rng_streams::{LANES, Lanes};
@@ -11,6 +11,7 @@ use super::{LAST_RESORT, Sets};
 use crate::confidence::chernoff_interval;
 use crate::elimination::{Drawer, Elimination};
 use crate::ladder::{find_start, no_start};
+use crate::rounds::pilot;
 use crate::sample::walk::{self, Walk};
 use crate::sample::{BitRows, ChainRun, Output, Sampled, Written, independent_rows};
 use crate::{ChainOptions, Goal, Guarantee, Shortfall};
@@ -72,7 +73,7 @@ impl Sets<'_> {
                 (None, Ok((kind, met))) => {
                     self.by_chain(executor, &*self.dynamics(kind).chain(self.fugacity), met, request)?
                 }
-                (None, Err(shortfall)) => return Ok(Sampled::none("coupling", shortfall)),
+                (None, Err(shortfall)) => return Ok(Sampled::none("coupling", Guarantee::Exact, shortfall)),
             };
         if let Some(surprise) = surprise
             .filter(|_| written.rows > 0 && !matches!(sampled.shortfall, Some(Shortfall::OutOfReach(_))))
@@ -96,19 +97,17 @@ impl Sets<'_> {
         request: Request,
     ) -> io::Result<Drawn> {
         let (options, count, rows) = (&self.options, request.count, request.rows);
-        let pilot = match met {
-            Some(sweeps) => Done { tally: vec![options.start_after_meeting(sweeps)], stopped: false },
-            None => executor.reduce(
-                Round { phase: "pilot", blocks: 1, work: 0.0 },
-                Replicas::default,
-                |replicas, block| {
-                    Vec::from_iter(find_start(replicas, chain, (options, options.patience()), block))
-                },
-            ),
+        let found = match met {
+            Some(sweeps) => Ok(Some(options.start_after_meeting(sweeps))),
+            None => pilot(executor, |block| {
+                find_start(&mut Replicas::default(), chain, (options, options.patience()), block)
+            }),
         };
-        let Some(&start) = pilot.tally.first() else {
-            let shortfall = if pilot.stopped { Shortfall::Stopped } else { no_start(options) };
-            return Ok((Sampled::none("replicas", shortfall), Written::default(), 0));
+        let none =
+            |shortfall| Ok((Sampled::none("replicas", options.weakest, shortfall), Written::default(), 0));
+        let start = match found.and_then(|start| start.ok_or_else(|| no_start(options))) {
+            Ok(start) => start,
+            Err(shortfall) => return none(shortfall),
         };
         let as_chains =
             options.weakest == Guarantee::Diagnosed && options.thin.or(options.replicas).is_some();
@@ -133,6 +132,11 @@ impl Sets<'_> {
             )
         };
         let replicas = options.replicas.unwrap_or(usual).min(count);
+        if replicas > ChainOptions::MOST_REPLICAS {
+            let limit = ChainOptions::MOST_REPLICAS;
+            let reason = format!("this --epsilon needs {replicas} replicas, and the limit is {limit}");
+            return none(Shortfall::OutOfReach(reason));
+        }
         // An odd number, since the flip chain may have period 2.
         let thin = options.thin.unwrap_or((burn_in / 8) | 1);
         let walk = Sweeps { chain, start, rows, gauges: Gauges::new(chain) };

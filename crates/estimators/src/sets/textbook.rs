@@ -11,7 +11,7 @@ use crate::elimination::Rule;
 use crate::estimate::allow_for_rounding;
 use crate::goal::round_up;
 use crate::ladder::{Ladder, find_start, no_start};
-use crate::mean::block_size;
+use crate::rounds::Split;
 use crate::{ChainOptions, Estimate, Goal, Guarantee, Shortfall};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -74,10 +74,9 @@ pub(super) fn estimate(
     for (edge, &(start, work)) in starts.iter().enumerate() {
         let work_left = starts[edge..].iter().map(|(_, work)| work * each as f64).sum();
         executor.expect(Outlook { method, trials, work: work_left, interval: None });
-        let ((chain, [u, v]), size) = (rung(edge), block_size(each, work, LANES as u64));
-        let round = Round { phase: "sampling", blocks: each.div_ceil(size), work: each as f64 * work };
-        let round = executor.reduce(round, Replicas::default, |replicas, block| {
-            let (count, mut survivors) = (size.min(each - block.index * size), 0);
+        let ((chain, [u, v]), split) = (rung(edge), Split::new(each, work, LANES as u64));
+        let round = executor.reduce(split.round("sampling"), Replicas::default, |replicas, block| {
+            let (count, mut survivors) = (split.items(block), 0);
             for first in (0..count).step_by(LANES) {
                 if replicas.start(&*chain, start, block).is_none() {
                     return Survivors { uncoupled: true, ..Survivors::default() };

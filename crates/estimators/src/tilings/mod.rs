@@ -73,10 +73,14 @@ pub fn sample(
 ) -> io::Result<Sampled> {
     let method = "coupling";
     let Some(tiling) = Tiling::of(region) else {
-        return Ok(Sampled::none(method, Shortfall::OutOfReach("the region has no tiling".into())));
+        return Ok(Sampled::none(
+            method,
+            Guarantee::Exact,
+            Shortfall::OutOfReach("the region has no tiling".into()),
+        ));
     };
     let Some(sampler) = Sampler::new(executor, region.clone(), tiling, count) else {
-        return Ok(Sampled::none(method, Shortfall::Stopped));
+        return Ok(Sampled::none(method, Guarantee::Exact, Shortfall::Stopped));
     };
     let chain = sampler.chain();
     let dominoes = Vec::from_iter(sampler.region.dominoes().map(|domino| chain.spot(domino)));

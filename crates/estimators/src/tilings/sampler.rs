@@ -1,11 +1,12 @@
 //! Exactly uniform tilings: the dominoes across the cut by exact counts, and the rest by coupling.
 
-use montecount_blocks::{Block, Executor, Round};
+use montecount_blocks::{Block, Executor};
 use montecount_chains::{Chain, Patience, Replicas, Start, Turns};
 use montecount_problems::region::Region;
 
 use super::cut::{Crossings, Cut};
 use super::matching::Tiling;
+use crate::rounds::pilot;
 
 pub(super) struct Sampler {
     pub region: Region,
@@ -30,14 +31,10 @@ impl Sampler {
             if crossings.as_ref().is_some_and(|crossings| crossings.work() > 2e7) { 1 } else { wanted };
         let mut chain = Turns::new(&region, &cut.corners, wanted);
         chain.start_from(&region, |_, domino| tiling.has(&region, domino));
-        let pilot = executor.reduce(
-            Round { phase: "pilot", blocks: 1, work: 0.0 },
-            Replicas::default,
-            |replicas, block| {
-                Vec::from_iter(replicas.meeting_time(&chain, Patience::Sweeps(u64::MAX), block))
-            },
-        );
-        Some(Self { start: Start::after_meeting(*pilot.tally.first()?), region, tiling, chain, crossings })
+        let met = pilot(executor, |block| {
+            Replicas::default().meeting_time(&chain, Patience::Sweeps(u64::MAX), block)
+        });
+        Some(Self { start: Start::after_meeting(met.ok()??), region, tiling, chain, crossings })
     }
 
     pub fn chain(&self) -> &Turns {

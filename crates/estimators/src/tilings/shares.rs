@@ -1,13 +1,14 @@
 //! The textbook's self-reduction: split the tilings by how the first free cell is covered, keep the larger
 //! part, and go on with the rest of the region. The count is 1 over the product of the parts' shares.
 
-use montecount_blocks::{Block, Executor, Round, Wide};
+use montecount_blocks::{Block, Executor, Wide};
 use montecount_chains::Replicas;
 use montecount_problems::region::{Domino, Region};
 
 use super::matching::Tiling;
 use super::sampler::Sampler;
 use crate::ladder::{Draw, Ladder, Rung};
+use crate::rounds::pilot;
 
 /// Enough to find the larger part, unless the two are so alike that it does not matter.
 const PILOT_SAMPLES: u64 = 64;
@@ -29,15 +30,11 @@ impl Shares {
             let mut choices: Vec<_> = rest.dominoes_on(cell).filter_map(choice).collect();
             if let [(first, ..), _] = choices[..] {
                 let sampler = Sampler::new(executor, rest.clone(), tiling.clone(), u64::MAX)?;
-                let pilot = executor.reduce(
-                    Round { phase: "pilot", blocks: 1, work: 0.0 },
-                    || (),
-                    |(), block| {
-                        let mut draw = draws(&sampler, first);
-                        (0..PILOT_SAMPLES).filter(|_| draw(block) == Some(true)).count() as u64
-                    },
-                );
-                choices.remove(usize::from(2 * pilot.tally >= PILOT_SAMPLES));
+                let with_first = pilot(executor, |block| {
+                    let mut draw = draws(&sampler, first);
+                    (0..PILOT_SAMPLES).filter(|_| draw(block) == Some(true)).count() as u64
+                });
+                choices.remove(usize::from(2 * with_first.ok()? >= PILOT_SAMPLES));
                 stages.push((sampler, choices[0].0));
             }
             if let Some(choice) = choices.pop() {

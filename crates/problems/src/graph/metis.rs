@@ -22,8 +22,7 @@ pub(super) fn read(text: &mut Text, weighted: bool) -> Result<EdgeList, InputErr
     let edge_weights = flag(0);
     let leading = usize::from(flag(2)) + if flag(1) { constraints } else { 0 };
 
-    // Each edge is listed at both its ends, so the arcs are the graph.
-    let mut graph = EdgeList::numbered(vertices, Direction::Directed, "METIS");
+    let mut graph = EdgeList::numbered(vertices, Direction::Undirected, "METIS");
     graph.weights = (weighted && edge_weights).then(Vec::new);
     let mut vertex = 0;
     while let Some(line) = text.next_line()? {
@@ -55,5 +54,9 @@ pub(super) fn read(text: &mut Text, weighted: bool) -> Result<EdgeList, InputErr
             text.error(format!("some edge is listed at only one of its ends, or with two weights; {HINT}"))
         );
     }
+    // Each edge is kept from its lower end alone.
+    let mut is_kept = graph.edges.iter().map(|[from, to]| from <= to);
+    graph.weights.iter_mut().for_each(|weights| weights.retain(|_| is_kept.next() == Some(true)));
+    graph.edges.retain(|[from, to]| from <= to);
     Ok(graph)
 }

@@ -50,6 +50,12 @@ pub struct ReadOptions {
 impl EdgeList {
     /// Reads a file or builds a `gen:` spec.
     pub fn load(input: &str, options: ReadOptions) -> Result<Self, InputError> {
+        if options.weights == WeightUse::Require && input.starts_with("gen:") {
+            return Err(InputError::new(
+                input,
+                "--weighted is given, and the built-in graphs have no weights",
+            ));
+        }
         family::build(input, "graph", FAMILIES).unwrap_or_else(|| Self::read(Text::open(input)?, options))
     }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Task;
 use super::rows::BitColumns;
 use crate::report::{Table, estimate_table, table};
-use crate::{Command, Error, Job};
+use crate::{Error, Job};
 
 /// The file's names, the graph to work on, and the file's vertex for each of that graph's.
 fn simplify(task: &mut Task, file: EdgeList) -> (Names, Graph, Vec<u32>) {
@@ -19,17 +19,16 @@ fn simplify(task: &mut Task, file: EdgeList) -> (Names, Graph, Vec<u32>) {
     }
     let loopless: Vec<u32> =
         (0..graph.vertices() as u32).filter(|&vertex| !looped[vertex as usize]).collect();
-    let listings = if file.format == "METIS" { 2 } else { 1 };
     task.facts = table! {
         "format": file.format.as_str(),
         "vertices": graph.vertices(),
         "edges": graph.edge_count(),
-        "repeated_edges_merged": (file.edges.len() - loops) / listings - graph.edge_count(),
+        "repeated_edges_merged": file.edges.len() - loops - graph.edge_count(),
         "loops": graph.vertices() - loopless.len(),
         "names_kept_apart_by_letter_case_alone": file.names.case_twins(),
     };
     // A vertex with a loop is in no independent set. A loop is in no matching, and does no harm.
-    if is_about_matchings(task.job) || loops == 0 {
+    if task.job.command.is_about_matchings() || loops == 0 {
         return (file.names, graph, loopless);
     }
     (file.names, graph.induced(&loopless), loopless)
@@ -37,7 +36,8 @@ fn simplify(task: &mut Task, file: EdgeList) -> (Names, Graph, Vec<u32>) {
 
 /// The sets that the job is about.
 fn sets<'a>(job: &Job, graph: &'a Graph) -> Result<Sets<'a>, Error> {
-    let mut sets = if is_about_matchings(job) { Sets::matchings(graph) } else { Sets::independent(graph) };
+    let mut sets =
+        if job.command.is_about_matchings() { Sets::matchings(graph) } else { Sets::independent(graph) };
     (sets.fugacity, sets.options) = (job.fugacity()?, job.chain_options());
     sets.chain = match job.options.chain.as_deref() {
         Some("sweep") => Some(ChainKind::Sweep),
@@ -46,10 +46,6 @@ fn sets<'a>(job: &Job, graph: &'a Graph) -> Result<Sets<'a>, Error> {
         _ => None,
     };
     Ok(sets)
-}
-
-fn is_about_matchings(job: &Job) -> bool {
-    matches!(job.command, Command::Matchings | Command::SampleMatchings)
 }
 
 pub(super) fn count(task: &mut Task, file: EdgeList) -> Result<Table, Error> {
@@ -67,7 +63,7 @@ pub(super) fn count(task: &mut Task, file: EdgeList) -> Result<Table, Error> {
 pub(super) fn sample(task: &mut Task, file: EdgeList) -> Result<Table, Error> {
     let (job, (names, graph, vertices)) = (task.job, simplify(task, file));
     let (sets, goal) = (sets(job, &graph)?, job.goal()?);
-    let columns = if is_about_matchings(job) {
+    let columns = if job.command.is_about_matchings() {
         BitColumns::of_edges(&names, graph.edges())
     } else {
         BitColumns::of_vertices(&names, &vertices)
@@ -81,7 +77,7 @@ pub(super) fn sample(task: &mut Task, file: EdgeList) -> Result<Table, Error> {
             row.extend(table! { "probability": probability, "lower": interval[0], "upper": interval[1] });
             Value::from(row)
         };
-        let rows = if is_about_matchings(job) {
+        let rows = if job.command.is_about_matchings() {
             graph
                 .edges()
                 .map(|[u, v]| table! { "from": names.get(u), "to": names.get(v) })

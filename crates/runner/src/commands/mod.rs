@@ -4,6 +4,7 @@ mod convex;
 mod formula;
 mod graph;
 mod input;
+mod integral;
 mod region;
 mod rows;
 mod samples;
@@ -63,8 +64,8 @@ impl Task<'_, '_, '_> {
             (SampleTilings, Input::Region(region)) => region::sample(self, region),
             (Volume, Input::Polytope(polytope)) => convex::volume(self, &polytope),
             (SamplePolytope, Input::Polytope(polytope)) => convex::sample(self, &polytope),
-            (Integrate, Input::Polytope(polytope)) => convex::integrate(self, Some(&polytope)),
-            (Integrate, Input::Nothing) => convex::integrate(self, None),
+            (Integrate, Input::Polytope(polytope)) => integral::integrate(self, Some(&polytope)),
+            (Integrate, Input::Nothing) => integral::integrate(self, None),
             (Chain | Walk, Input::Graph(file)) => walks::stationary(self, file),
             (Pagerank, Input::Graph(file)) => walks::pagerank(self, file),
             (command, _) => {

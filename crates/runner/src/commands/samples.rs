@@ -7,7 +7,8 @@ use montecount_estimators::sample::{ChainRun, Output, Sampled};
 
 use super::Task;
 use super::rows::{Columns, RowFormat};
-use crate::report::{Table, table};
+use crate::output::NOT_TEXT;
+use crate::report::{Table, table, unmet};
 use crate::{Engine, Error, OutputFile};
 
 impl Task<'_, '_, '_> {
@@ -19,18 +20,16 @@ impl Task<'_, '_, '_> {
         sample: impl FnOnce(&mut Engine, Output<C::Value>) -> io::Result<Sampled>,
     ) -> Result<(Table, Sampled), Error> {
         let (job, path) = (self.job, self.job.output_path());
-        let format = match path.and_then(Path::extension).map(|ending| ending.to_ascii_lowercase()) {
-            Some(ending) if ending == "csv" => RowFormat::Csv,
-            Some(ending) if ending == "npy" => RowFormat::Npy,
-            Some(ending) if ending == "svg" && C::DRAWS && count == 1 => RowFormat::Svg,
-            Some(ending) if ending == "svg" && C::DRAWS => {
+        let format = match job.output_ending().as_deref() {
+            Some("csv") => RowFormat::Csv,
+            Some("npy") => RowFormat::Npy,
+            Some("svg") if C::DRAWS && count == 1 => RowFormat::Svg,
+            Some("svg") if C::DRAWS => {
                 return Err(Error::Invalid("an .svg file shows one sample; leave out -n".into()));
             }
-            Some(ending) if ["gz", "xz", "npz", "svg"].iter().any(|other| ending == *other) => {
-                return Err(Error::Invalid(format!(
-                    "these samples are written as text, .csv or .npy, not as .{}",
-                    ending.display()
-                )));
+            Some(ending) if NOT_TEXT.contains(&ending) => {
+                let cause = format!("these samples are written as text, .csv or .npy, not as .{ending}");
+                return Err(Error::Invalid(cause));
             }
             _ if path.is_none() && self.arrays.is_some() => RowFormat::Npy,
             _ => RowFormat::Text,
@@ -80,7 +79,7 @@ pub(super) fn describe(sampled: &Sampled) -> Table {
         "method": sampled.method,
     };
     result.extend(sampled.chains.into_iter().flat_map(describe_chains));
-    result.extend(sampled.shortfall.as_ref().map(|reason| ("unmet".into(), reason.to_string().into())));
+    result.extend(sampled.shortfall.as_ref().map(unmet));
     result
 }
 

@@ -12,8 +12,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Task;
 use super::samples::describe_chains;
-use crate::output::csv_cell;
-use crate::report::{Table, table};
+use crate::output::{NOT_TEXT, csv_cell};
+use crate::report::{Table, table, unmet};
 use crate::{Error, OutputFile};
 
 /// The most scores that a result lists unasked.
@@ -30,6 +30,9 @@ pub(super) struct Columns {
 impl Task<'_, '_, '_> {
     /// The file for all scores, if the job names one. It is opened before the work, so as to fail early.
     pub(super) fn open_scores(&self) -> Result<Option<OutputFile>, Error> {
+        if let Some(ending) = self.job.output_ending().filter(|ending| NOT_TEXT.contains(&ending.as_str())) {
+            return Err(Error::Invalid(format!("scores are written as .csv, not as .{ending}")));
+        }
         self.job.output_path().filter(|_| self.writes).map(OutputFile::create).transpose()
     }
 
@@ -73,7 +76,7 @@ impl Task<'_, '_, '_> {
             "trials": trials,
         });
         result.extend(chains.into_iter().flat_map(describe_chains));
-        result.extend(shortfall.map(|reason| ("unmet".into(), reason.to_string().into())));
+        result.extend(shortfall.as_ref().map(unmet));
 
         let failed = Error::system(
             self.job.output_path().unwrap_or(Path::new("standard output")).display().to_string(),

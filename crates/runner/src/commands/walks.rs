@@ -38,12 +38,6 @@ fn network(task: &mut Task, mut file: EdgeList, orientation: Orientation) -> Res
     if file.names.is_empty() {
         return Err(Error::Invalid(format!("{}: there is no vertex in it", task.job.input)));
     }
-    // METIS lists each edge at both its ends.
-    let orientation = if file.format == "METIS" && file.is_listed_both_ways() {
-        Orientation::BothWays
-    } else {
-        orientation
-    };
     let network = task.engine.in_pool("arranging", || Network::take(&mut file, orientation));
     task.facts = match task.job.command {
         Command::Chain => {

@@ -37,6 +37,16 @@ impl<R: Portable, T: Tally> Ledger<'_, '_, R, T> {
         self.batch.has_replicas() && self.sink.is_some()
     }
 
+    /// Whether other ranks are to send their replicas back. Those of a relay stay where they are until a
+    /// save, and their size is known only `after_relay`.
+    pub fn gathers_replicas(&mut self, after_relay: bool) -> bool {
+        if !self.is_relay() {
+            return self.batch.has_replicas();
+        }
+        after_relay
+            && self.checkpoint.as_mut().is_some_and(|saved| saved.is_due_for(|| self.batch.packed_size()))
+    }
+
     pub fn record(&self, with_replicas: bool) -> Record {
         Record {
             stage: self.batch.stage,

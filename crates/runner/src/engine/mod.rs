@@ -102,14 +102,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Takes the settings that only the rank that leads a job has.
-    pub(crate) fn prepare(
-        &mut self,
-        limit: Option<Duration>,
-        dry_run: bool,
-        profiled: bool,
-        stop: Option<StopPoint>,
-    ) {
-        self.halt.deadline = limit.and_then(|limit| self.watch.began.checked_add(limit));
+    pub(crate) fn prepare(&mut self, dry_run: bool, profiled: bool, stop: Option<StopPoint>) {
         (self.watch.dry_run, self.replayed_stop) = (dry_run, stop);
         self.profile = profiled.then(|| Profile::new(self.watch.began));
     }

@@ -102,18 +102,8 @@ impl Engine<'_> {
         let blocks =
             ledger.done..if outcome.is_ok() { last.clamp(ledger.done, round.blocks) } else { ledger.done };
 
-        // Relayed replicas stay where they are until a save. Before the first relay their size is not known.
         let (is_relay, first) = (ledger.is_relay(), ledger.done);
-        let gathers = match std::mem::replace(&mut self.relaying, is_relay) {
-            has_begun if is_relay => {
-                has_begun
-                    && ledger
-                        .checkpoint
-                        .as_mut()
-                        .is_some_and(|saved| saved.is_due_for(|| batch.packed_size()))
-            }
-            _ => batch.has_replicas(),
-        };
+        let gathers = ledger.gathers_replicas(std::mem::replace(&mut self.relaying, is_relay));
         let threads = sharers(round, blocks.end - first, pool_size);
         let mut dealer = ranks.filter(|_| threads.is_some() || is_relay).map(Dealer::new);
         dealer

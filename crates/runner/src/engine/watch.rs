@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use montecount_blocks::{Outlook, Round};
 
-use crate::duration_text;
+use crate::display::duration_text;
 
 const TICK: Duration = Duration::from_millis(100);
 /// A dry run samples for this long to measure its pace, and gives its pilots at most the second time.

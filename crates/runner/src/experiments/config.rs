@@ -205,6 +205,9 @@ impl Source<'_> {
             }
             job.relative_to(Path::new(self.path).parent().unwrap_or(Path::new("")));
             job.validate().map_err(|error| self.error(offset, error))?;
+            if let Some(cause) = expected.as_ref().and_then(|expected| expected.misfit(&job)) {
+                return Err(self.error(offset, cause));
+            }
             for repeat in 0..u64::from(repeats) {
                 let mut job = job.clone();
                 job.options.seed = job.options.seed.map(|seed| seed.wrapping_add(repeat));

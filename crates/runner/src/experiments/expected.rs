@@ -3,8 +3,8 @@
 use montecount_blocks::Wide;
 use serde_json::Value;
 
-use crate::summary::{rows, text};
-use crate::{Report, rounded};
+use crate::display::{rounded, rows, text};
+use crate::{Job, Report};
 
 /// Known answers are typed to a limited number of digits.
 const ROUNDING: f64 = 1e-9;
@@ -33,6 +33,23 @@ impl Expected {
         known.ok_or(format!(
             "expected must be one number, or a table of nodes and their scores, and it is {value}"
         ))
+    }
+
+    /// Why the result of `job` could not be compared with it, if so.
+    pub(super) fn misfit(&self, Job { command, options, .. }: &Job) -> Option<&'static str> {
+        let has_scores = command.scores() || options.marginals == Some(true);
+        match self {
+            _ if options.dry_run == Some(true) => Some("a dry run has no answer to compare with `expected`"),
+            _ if command.samples() && !has_scores => {
+                Some("samples have no answer to compare with `expected`")
+            }
+            Self::Value(_) if has_scores => {
+                Some("for this job `expected` is a table of nodes and their scores")
+            }
+            Self::Scores(_) if !has_scores => Some("for this job `expected` is one number"),
+            Self::Scores(_) if options.top.is_some() => Some("`top` would hide scores from `expected`"),
+            _ => None,
+        }
     }
 
     /// Whether the report's intervals hold it. An end that is unknown rules nothing out.

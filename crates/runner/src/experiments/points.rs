@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::expected::are_too_many;
 use super::{Experiment, Run};
-use crate::summary::{rows, text};
-use crate::{Report, Status, duration_text, rounded};
+use crate::display::{duration_text, rounded, rows, text};
+use crate::{Report, Status};
 
 pub(super) const HEADER: [&str; 8] =
     ["job", "answer", "interval", "expected", "held", "guarantee", "method", "time"];
@@ -59,7 +59,7 @@ impl<'a> Point<'a> {
     }
 
     pub fn misses_too_often(self) -> bool {
-        let delta = self.experiment().job.options.delta.unwrap_or(0.05);
+        let delta = self.experiment().job.delta();
         self.held().is_some_and(|(held, runs)| are_too_many(runs - held, runs, delta))
     }
 

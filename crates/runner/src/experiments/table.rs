@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::points::{self, HEADER};
 use super::{Expected, Results, Run};
+use crate::Status;
+use crate::display::{aligned, rows, text};
 use crate::output::csv_row;
-use crate::summary::{rows, text};
-use crate::{Status, aligned};
 
 const JOB: [&str; 5] = ["command", "input", "epsilon", "delta", "seed"];
 const RESULT: [&str; 9] =

@@ -192,6 +192,10 @@ impl Command {
         matches!(self, Self::Chain | Self::Walk | Self::Pagerank)
     }
 
+    pub(crate) fn is_about_matchings(self) -> bool {
+        matches!(self, Self::Matchings | Self::SampleMatchings)
+    }
+
     /// Whether it writes samples.
     pub fn samples(self) -> bool {
         self.words()[0] == "sample"

@@ -46,6 +46,11 @@ impl Job {
         self.options.output.as_deref().filter(|&path| path != "-").map(Path::new)
     }
 
+    /// The ending of that file, in lower case.
+    pub(crate) fn output_ending(&self) -> Option<String> {
+        Some(self.output_path()?.extension()?.to_str()?.to_ascii_lowercase())
+    }
+
     /// The files that it writes: its output and its checkpoint.
     pub(crate) fn written(&self) -> impl Iterator<Item = &str> {
         self.options

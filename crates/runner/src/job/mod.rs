@@ -116,12 +116,16 @@ impl Job {
         }
     }
 
+    pub(crate) fn delta(&self) -> f64 {
+        self.options.delta.unwrap_or(0.05)
+    }
+
     pub(crate) fn method(&self) -> &str {
         self.options.method.as_deref().unwrap_or("auto")
     }
 
     pub(crate) fn goal(&self) -> Result<Goal, Error> {
-        let (epsilon, delta) = (self.options.epsilon, self.options.delta.unwrap_or(0.05));
+        let (epsilon, delta) = (self.options.epsilon, self.delta());
         let goal = match (self.command, self.method()) {
             (Command::Pagerank, "simulate") => Goal::new(epsilon.unwrap_or(0.001), delta),
             (Command::Pagerank, _) => Goal::of_scores(epsilon.unwrap_or(1e-9), delta),
@@ -157,7 +161,7 @@ impl Job {
         // To say how a sampler's chains are to be run is to ask for chains.
         let asks_for_chains = self.command.samples()
             && (burn_in.or(*thin).or(*replicas).is_some() || chain.as_deref() == Some("flip"));
-        let no_hidden_modes = matches!(self.command, Command::Matchings | Command::SampleMatchings);
+        let no_hidden_modes = self.command.is_about_matchings();
         let weakest = self.weakest().unwrap_or(if asks_for_chains || no_hidden_modes {
             Guarantee::Diagnosed
         } else {

@@ -178,6 +178,6 @@ options! {
     checkpoint: String, "FILE", all;
     /// Also give the time of each phase, the latency of blocks and each worker's busy share
     profile: bool, "", all;
-    /// Show the method, the trials and the projected time, without the run
+    /// Show the method, the trials and the projected time, after pilots or exact work of at most 30 s
     dry_run: bool, "", all;
 }

@@ -1,13 +1,12 @@
 //! The one validation of a job.
 
-use montecount_estimators::{Guarantee, Plan};
+use montecount_estimators::{ChainOptions, Guarantee, Plan};
 use serde_json::Map;
 
-use super::{Job, OPTIONS};
+use super::{Command, Job, OPTIONS};
 use crate::error::{Error, suggestion};
 
 const MOST_THREADS: u64 = 4096;
-const MOST_REPLICAS: u64 = 1 << 24;
 const MOST_STEPS: u64 = 1 << 40;
 
 impl Job {
@@ -40,7 +39,7 @@ impl Job {
             ("top", options.top, 1..=u64::MAX),
             ("burn-in", options.burn_in, 0..=MOST_STEPS),
             ("thin", options.thin, 1..=MOST_STEPS),
-            ("replicas", options.replicas, 1..=MOST_REPLICAS),
+            ("replicas", options.replicas, 1..=ChainOptions::MOST_REPLICAS),
         ] {
             if let Some(value) = value.filter(|value| !range.contains(value)) {
                 return invalid(format!(
@@ -71,6 +70,16 @@ impl Job {
             (
                 given(options.undirected) && given(options.directed),
                 "give --directed or --undirected, not both",
+            ),
+            (
+                given(options.marginals) && options.replicas.is_some() && options.samples.is_none(),
+                "--marginals takes as many replicas as --epsilon needs; give -n with --replicas",
+            ),
+            (
+                command == Command::Integrate
+                    && options.polytope.is_none()
+                    && (options.walk.is_some() || options.replicas.is_some() || given(options.relative)),
+                "--walk, --replicas and --relative are for an integral over a --polytope",
             ),
             (options.steps.is_some() && options.start.is_none(), "--steps needs a --start"),
             (

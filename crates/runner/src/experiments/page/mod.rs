@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::points::{self, HEADER, Point};
 use super::table::without_blank_columns;
 use super::{Expected, Run};
-use crate::summary::{percent, phases_table, rows, text};
-use crate::{Report, VERSION, duration_text};
+use crate::display::{duration_text, percent, rows, text};
+use crate::summary::phases_table;
+use crate::{Report, VERSION};
 
 /// The most points of one job that get a bar or a table of their own.
 const MOST_SHOWN: usize = 16;
@@ -126,14 +127,14 @@ fn wide(value: Option<&Value>) -> Option<Wide> {
 fn answers(points: &[Point]) -> String {
     // Each interval is drawn around the known answer, or else around its own estimate.
     let errors = |point: &Point| {
-        let result = &point.reports().next()?.result;
+        let result = &point.reports().next().filter(|report| !report.is_exact())?.result;
         let [lower, value, upper] = ["lower", "estimate", "upper"].map(|key| wide(result.get(key)));
         let centre = if let Some(Expected::Value(known)) = &point.experiment().expected {
             known.parse().ok()
         } else {
             value
         };
-        let centre = centre.filter(|&centre| centre != Wide::ZERO && result["guarantee"] != "exact")?;
+        let centre = centre.filter(|&centre| centre != Wide::ZERO)?;
         Some([lower?, value?, upper?].map(|end| ((end - centre) / centre.max(-centre)).to_f64()))
     };
     let reach = points
