@@ -4,7 +4,8 @@ NumPy is imported only where it is needed, since that takes longer than most job
 """
 
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 Weights = Sequence[float] | Mapping[int, float] | Any
@@ -24,7 +25,11 @@ def formula(terms: Any, variables: int | None = None, weights: Weights | None = 
         return os.fspath(terms)
     if weights is not None and not isinstance(weights, list):
         weights = _probabilities(weights)
-    return "terms", terms if isinstance(terms, list) else _plain(terms), variables, weights
+    if isinstance(terms, list):
+        return "terms", terms, variables, weights
+    if getattr(terms, "ndim", 0) == 2 and getattr(terms, "dtype", None) in ("int16", "int32", "int64"):
+        return "term array", terms.astype("int64", order="C", copy=False), variables, weights
+    return "terms", _plain(terms), variables, weights
 
 
 def _plain(items: Any) -> Any:
@@ -45,10 +50,12 @@ def graph(held: Any) -> Source:
     if hasattr(held, "tocoo"):
         return matrix(held)
     if hasattr(held, "is_multigraph"):
-        edges = list(held.edges(data="weight"))
-        weighted = any(edge[2] is not None for edge in edges)
-        weights = [1.0 if edge[2] is None else edge[2] for edge in edges] if weighted else None
-        return _named(list(held), edges, weights, named=True, directed=held.is_directed())
+        cells = list(chain.from_iterable(held.edges(data="weight")))
+        given = cells[2::3]
+        del cells[2::3]
+        weighted = any(weight is not None for weight in given)
+        weights = [1.0 if weight is None else weight for weight in given] if weighted else None
+        return _named(list(held), cells, weights, named=True, directed=held.is_directed())
     return _rows(held)
 
 
@@ -57,7 +64,7 @@ def _rows(held: Any) -> Source:
 
     rows: Any = np.asarray(held) if hasattr(held, "shape") else list(held)
     is_array = isinstance(rows, np.ndarray)
-    widths = {rows.shape[1:]} if is_array else {(len(row),) for row in rows}
+    widths = {rows.shape[1:]} if is_array else {(width,) for width in set(map(len, rows))}
     if widths not in ({(2,)}, {(3,)}):
         raise ValueError(
             "edges are rows of two ends and perhaps a weight; give an adjacency matrix as a SciPy sparse one"
@@ -67,11 +74,13 @@ def _rows(held: Any) -> Source:
         return Source(
             ("edges", None, np.ascontiguousarray(rows[:, :2], dtype=np.int64), weights, False, None)
         )
-    rows = _plain(rows)
-    nodes = list(dict.fromkeys(end for row in rows for end in row[:2]))
-    return _named(
-        nodes, rows, [row[2] for row in rows] if widths == {(3,)} else None, named=False, directed=None
-    )
+    # One flat list, since a million small ones would keep the garbage collector busy.
+    cells = rows.ravel().tolist() if is_array else list(chain.from_iterable(rows))
+    third = None
+    if widths == {(3,)}:
+        third = cells[2::3]
+        del cells[2::3]
+    return _named(list(dict.fromkeys(cells)), cells, third, named=False, directed=None)
 
 
 def _are_whole(ends: Any) -> bool:
@@ -79,14 +88,15 @@ def _are_whole(ends: Any) -> bool:
 
 
 def _named(
-    nodes: list[Hashable], edges: Iterable[Any], weights: Any, named: bool, directed: bool | None
+    nodes: list[Hashable], ends: list[Hashable], weights: Any, named: bool, directed: bool | None
 ) -> Source:
+    """`ends` are those of one edge after another."""
     import numpy as np
 
-    places = {node: place for place, node in enumerate(nodes)}
-    ends = np.array([places[end] for edge in edges for end in edge[:2]], dtype=np.int64).reshape(-1, 2)
+    places = dict(zip(nodes, range(len(nodes)), strict=True))
+    edges = np.fromiter(map(places.__getitem__, ends), np.int64, len(ends)).reshape(-1, 2)
     weights = None if weights is None else np.array([_number(weight) for weight in weights], dtype=float)
-    return Source(("edges", [str(node) for node in nodes], ends, weights, named, directed), nodes)
+    return Source(("edges", list(map(str, nodes)), edges, weights, named, directed), nodes)
 
 
 def _number(weight: Any) -> float:

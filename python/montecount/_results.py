@@ -177,8 +177,12 @@ class Scores(Result):
             for place in (-self.scores).argsort(kind="stable").tolist()
         }
 
+    @cached_property
+    def _places(self) -> dict[Hashable, int]:
+        return dict(zip(self.nodes, range(len(self.nodes)), strict=True))
+
     def __getitem__(self, node: Hashable) -> float:
-        return self.by_node[node]
+        return self.scores.item(self._places[node])
 
     def __getstate__(self) -> dict[str, Any]:
         arrays = {name: values for name, values in self._arrays.items() if name != "nodes"}

@@ -25,7 +25,7 @@ pub(crate) fn read(job: &mut Job, source: &Bound<PyAny>) -> PyResult<Option<Inpu
     };
     job.set_source(IN_MEMORY);
     let input = match parts.get_item(0)?.cast::<PyString>()?.to_str()? {
-        "terms" => Input::Formula(formula(job, parts)?),
+        kind @ ("terms" | "term array") => Input::Formula(formula(job, parts, kind == "term array")?),
         "edges" => graph(job, parts)?,
         "picture" => {
             let (_, picture): (Bound<PyAny>, String) = parts.extract()?;
@@ -63,33 +63,46 @@ fn for_each<'py>(
     }
 }
 
-fn formula(job: &Job, parts: &Bound<PyTuple>) -> PyResult<Formula> {
+fn formula(job: &Job, parts: &Bound<PyTuple>, is_array: bool) -> PyResult<Formula> {
     let (_, terms, variables, weights): (Bound<PyAny>, Bound<PyAny>, Option<usize>, Option<Bound<PyAny>>) =
         parts.extract()?;
-    let (mut lists, mut highest, mut probabilities) = (Lists::with_capacity(256, 2048), 0, Vec::new());
-    // A clause of a CNF, with each literal negated, is a term of its negation.
-    let sign = if job.options.negate == Some(true) { -1 } else { 1 };
-    let read = for_each(&terms, |term| {
-        for_each(term, |literal| {
-            let literal: i64 = literal.extract()?;
-            highest = highest.max(literal.unsigned_abs() as usize);
-            lists.push_item(literal.wrapping_mul(sign));
-            Ok(())
-        })?;
-        lists.push([]);
-        Ok(())
-    });
-    read.map_err(|cause| {
-        PyValueError::new_err(format!("term {} is not a list of whole numbers: {cause}", lists.len() + 1))
-    })?;
+    let terms: Lists<i64> = if is_array {
+        let array: PyReadonlyArray2<i64> = terms.extract()?;
+        array.as_array().rows().into_iter().map(|term| term.into_iter().copied()).collect()
+    } else {
+        listed_terms(&terms)?
+    };
+    let mut probabilities = Vec::new();
     if let Some(weights) = &weights {
         probabilities.reserve(weights.len().unwrap_or(0));
         for_each(weights, |weight| weight.extract().map(|weight| probabilities.push(weight)))?;
     }
-    let terms = lists.iter().map(|term| term.iter().copied());
-    let formula =
-        Formula::new(variables.unwrap_or(highest.max(probabilities.len())), terms).map_err(raise)?;
+    let highest = || {
+        terms
+            .items()
+            .iter()
+            .map(|literal| literal.unsigned_abs() as usize)
+            .fold(probabilities.len(), usize::max)
+    };
+    // A clause of a CNF, with each literal negated, is a term of its negation.
+    let sign = if job.options.negate == Some(true) { -1 } else { 1 };
+    let signed = terms.iter().map(|term| term.iter().map(move |literal| literal.wrapping_mul(sign)));
+    let formula = Formula::new(variables.unwrap_or_else(highest), signed).map_err(raise)?;
     if weights.is_some() { formula.with_probabilities(&probabilities).map_err(raise) } else { Ok(formula) }
+}
+
+fn listed_terms(terms: &Bound<PyAny>) -> PyResult<Lists<i64>> {
+    let mut lists = Lists::with_capacity(512, 4096);
+    let read = for_each(terms, |term| {
+        for_each(term, |literal| literal.extract().map(|literal| lists.push_item(literal)))?;
+        lists.push([]);
+        Ok(())
+    });
+    let wrong = |cause| {
+        PyValueError::new_err(format!("term {} is not a list of whole numbers: {cause}", lists.len() + 1))
+    };
+    read.map_err(wrong)?;
+    Ok(lists)
 }
 
 /// `nodes` are a list of names or a count, which the ends index; or `None`, and the ends are the names.

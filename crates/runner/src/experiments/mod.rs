@@ -19,7 +19,7 @@ use crate::checkpoint::SAMPLER;
 use crate::engine::StopPoint;
 use crate::output::canonical;
 use crate::run::run_until;
-use crate::{Context, Error, Job, OutputFile, Report, Status};
+use crate::{Command, Context, Error, Input, Job, OutputFile, Report, Status};
 
 const CSV: &str = "results.csv";
 const PAGE: &str = "report.html";
@@ -109,7 +109,7 @@ impl Config {
         Ok(results)
     }
 
-    /// Takes each job as far as its first round, and returns the digest of its input.
+    /// Tries each job out, and returns the digest of its input.
     fn check(&self) -> Result<Vec<Option<Value>>, Error> {
         let sources: HashSet<&str> = self
             .experiments
@@ -138,8 +138,7 @@ impl Config {
                 (Some(0), None, None, None, None);
             let key = Value::from(first.to_table()).to_string();
             if !checked.contains_key(&key) {
-                let report = run_until(&first, Context::default(), Some(StopPoint::default()))?;
-                checked.insert(key.clone(), report.job.get("input_digest").cloned());
+                checked.insert(key.clone(), try_out(&first)?);
             }
             Ok(checked[&key].clone())
         };
@@ -150,6 +149,16 @@ impl Config {
             .iter()
             .map(|experiment| check(&experiment.job).map_err(|error| located(experiment, error)))
             .collect()
+    }
+}
+
+/// Takes a job as far as it can fail on bad input, and returns the digest of that.
+fn try_out(job: &Job) -> Result<Option<Value>, Error> {
+    match job.command {
+        Command::Dnf | Command::IndependentSets | Command::Matchings => {
+            Ok(Input::load(job)?.digest().map(Value::from))
+        }
+        _ => Ok(run_until(job, Context::default(), Some(StopPoint::default()))?.job.remove("input_digest")),
     }
 }
 
