@@ -38,7 +38,7 @@ pub fn run(job: &Job, context: Context) -> Result<Report, Error> {
 pub(crate) fn run_until(job: &Job, mut context: Context, stop: Option<StopPoint>) -> Result<Report, Error> {
     job.validate()?;
     job.check_paths()?;
-    context.ranks.take_if(|_| context.arrays.is_some());
+    let ranks = context.ranks.filter(|_| context.arrays.is_none());
     let (mut job, goal) = (job.clone(), job.goal()?);
     (job.options.epsilon, job.options.delta) = (Some(goal.epsilon()), Some(goal.delta()));
     let (dry_run, profiled) = (job.options.dry_run == Some(true), job.options.profile.take() == Some(true));
@@ -54,20 +54,20 @@ pub(crate) fn run_until(job: &Job, mut context: Context, stop: Option<StopPoint>
     let fresh = || claim.as_ref().and_then(Claim::seed).unwrap_or_else(|| rand::random::<u64>() >> 11);
     job.options.seed = Some(job.options.seed.unwrap_or_else(fresh));
 
-    let mut engine = engine(&job, std::mem::take(&mut context.controls), context.ranks);
+    let mut engine = engine(&job, std::mem::take(&mut context.controls), ranks);
     if let Some(limit) = job.options.time_limit {
         engine = engine.with_time_limit(limit);
     }
     engine.prepare(dry_run, profiled, stop);
     let standard_input =
-        context.ranks.filter(|_| job.source() == Some("-")).map(|_| read_standard_input()).transpose()?;
+        ranks.filter(|_| job.source() == Some("-")).map(|_| read_standard_input()).transpose()?;
     let encodes = job.output_path().is_some() || hands_over;
-    context.ranks.inspect(|ranks| ranks.begin_job(&job, standard_input.as_deref(), encodes));
+    ranks.inspect(|ranks| ranks.begin_job(&job, standard_input.as_deref(), encodes));
     let began = Instant::now();
     let input = context.input.take().map_or_else(|| load(&job, standard_input.as_deref()), Ok);
     let digest = input.as_ref().ok().and_then(Input::digest);
     engine.note_reading(began);
-    let ready = context.ranks.map_or(Ok(()), |ranks| ranks.hear_ready(digest.as_deref()));
+    let ready = ranks.map_or(Ok(()), |ranks| ranks.hear_ready(digest.as_deref()));
 
     job.options.threads = None;
     let mut described = job.to_table();
@@ -75,36 +75,34 @@ pub(crate) fn run_until(job: &Job, mut context: Context, stop: Option<StopPoint>
     let report = input.and_then(|input| {
         ready?;
         engine.checkpoint = claim.map(|claim| claim.open(&job, digest)).transpose()?;
-        let stored = engine
-            .checkpoint
-            .as_mut()
-            .and_then(|checkpoint| checkpoint.finished.take())
-            .and_then(|stored| Report::from_json(stored).ok());
-        if let Some(mut stored) = stored.filter(|_| !hands_over) {
-            stored.run.insert("from_checkpoint".into(), true.into());
+        if let Some(stored) = stored_report(&mut engine).filter(|_| !hands_over) {
             return Ok(Report { job: described, ..stored });
         }
-        context.ranks.inspect(|ranks| _ = ranks.agree(false));
-        let writes = !dry_run && stop.is_none();
-        let mut task = Task {
-            job: &job,
-            engine: &mut engine,
-            text: context.text,
-            arrays: context.arrays,
-            writes,
-            encodes,
-            facts: Table::new(),
-        };
-        let (result, facts) = (task.answer(input), task.facts);
-        engine.take_failure()?;
-        let report = conclude(&mut engine, dry_run, [described, facts, result?]);
-        if let Some(checkpoint) = engine.checkpoint.take().filter(|_| engine.stop_point().is_none()) {
-            checkpoint.finish(&report, job.output_path())?;
-        }
-        Ok(report)
+        ranks.inspect(|ranks| _ = ranks.agree(false));
+        let (Context { text, arrays, .. }, writes) = (context, !dry_run && stop.is_none());
+        let task =
+            Task { job: &job, engine: &mut engine, text, arrays, writes, encodes, facts: Table::new() };
+        work(task, input, described)
     });
-    context.ranks.inspect(|ranks| ranks.end_job());
+    ranks.inspect(|ranks| ranks.end_job());
     report
+}
+
+/// The report of a job that its checkpoint has as finished.
+fn stored_report(engine: &mut Engine) -> Option<Report> {
+    let mut stored = Report::from_json(engine.checkpoint.as_mut()?.finished.take()?).ok()?;
+    stored.run.insert("from_checkpoint".into(), true.into());
+    Some(stored)
+}
+
+fn work(mut task: Task, input: Input, described: Table) -> Result<Report, Error> {
+    let (result, Task { job, engine, facts, .. }) = (task.answer(input), task);
+    engine.take_failure()?;
+    let report = conclude(engine, job.options.dry_run == Some(true), [described, facts, result?]);
+    if let Some(checkpoint) = engine.checkpoint.take().filter(|_| engine.stop_point().is_none()) {
+        checkpoint.finish(&report, job.output_path())?;
+    }
+    Ok(report)
 }
 
 /// Does the part of a rank other than 0. It tells `ready` the digest of its input, or why it has none.

@@ -33,7 +33,7 @@ pub(super) struct Terms {
     pub whole: Wide,
     /// How many variables the formula declares, if the answer is a count.
     pub counted_variables: Option<usize>,
-    /// Whether to draw each variable only once a lane needs it. The literals are then in the best order for that.
+    /// Whether to draw each variable only once a lane needs it. The literals are then ordered for that.
     pub draws_lazily: bool,
 }
 

@@ -34,8 +34,8 @@ impl Pace {
     }
 }
 
-/// The chance to reach each of the states `ends` first, from state 0, if few `passes` give each to ten digits.
-/// `open` are the other states.
+/// The chance to reach each of the states `ends` first, from state 0, if few `passes` give each to ten
+/// digits. `open` are the other states.
 pub(super) fn drain(
     executor: &mut impl Executor,
     chain: &Transitions,
