@@ -51,6 +51,7 @@ def test_terms():
     for terms, weights in [(TERMS, WEIGHTS), (map(tuple, TERMS), np.array([1e-3, 0.3, 0.5, 0.5, 0.9]))]:
         assert mc.dnf(terms, weights=weights, method="karp-luby", seed=7).result == known
     assert mc.dnf(np.array([[1, 2], [-1, 3]]), variables=100).estimate == 2**99
+    assert mc.dnf([[1, np.int8(2), 3], (4, True)], weights=[0.5, 1, np.float32(0.5), 0.0]).estimate == 0.25
     assert mc.dnf([[1, 2], [-1, 2]], negate=True).estimate == 2
     assert mc.dnf([[1]], variables=20_000).estimate == 2**19_999
     assert (mc.dnf([], variables=3).estimate, mc.dnf([[]], variables=3).estimate) == (0, 8)

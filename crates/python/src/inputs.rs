@@ -10,8 +10,9 @@ use montecount::runner::{Edges, Error, Input, Job};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString, PyTuple};
+use pyo3::types::{PyString, PyTuple};
 
+use crate::numbers::for_each_number;
 use crate::raise;
 
 /// What a report calls an input that came from no file.
@@ -47,22 +48,6 @@ pub(crate) fn read(job: &mut Job, source: &Bound<PyAny>) -> PyResult<Option<Inpu
     Ok(Some(input))
 }
 
-/// Calls `visit` with each item. Lists and tuples, which is what loops over small formulas send, need no
-/// iterator.
-#[inline(always)]
-fn for_each<'py>(
-    items: &Bound<'py, PyAny>,
-    mut visit: impl FnMut(&Bound<'py, PyAny>) -> PyResult<()>,
-) -> PyResult<()> {
-    if let Ok(list) = items.cast::<PyList>() {
-        list.iter().try_for_each(|item| visit(&item))
-    } else if let Ok(tuple) = items.cast::<PyTuple>() {
-        tuple.iter_borrowed().try_for_each(|item| visit(&item))
-    } else {
-        items.try_iter()?.try_for_each(|item| visit(&item?))
-    }
-}
-
 fn formula(job: &Job, parts: &Bound<PyTuple>, is_array: bool) -> PyResult<Formula> {
     let (_, terms, variables, weights): (Bound<PyAny>, Bound<PyAny>, Option<usize>, Option<Bound<PyAny>>) =
         parts.extract()?;
@@ -75,7 +60,7 @@ fn formula(job: &Job, parts: &Bound<PyTuple>, is_array: bool) -> PyResult<Formul
     let mut probabilities = Vec::new();
     if let Some(weights) = &weights {
         probabilities.reserve(weights.len().unwrap_or(0));
-        for_each(weights, |weight| weight.extract().map(|weight| probabilities.push(weight)))?;
+        for_each_number(weights, |weight| probabilities.push(weight))?;
     }
     let highest = || {
         terms
@@ -93,10 +78,10 @@ fn formula(job: &Job, parts: &Bound<PyTuple>, is_array: bool) -> PyResult<Formul
 
 fn listed_terms(terms: &Bound<PyAny>) -> PyResult<Lists<i64>> {
     let mut lists = Lists::with_capacity(512, 4096);
-    let read = for_each(terms, |term| {
-        for_each(term, |literal| literal.extract().map(|literal| lists.push_item(literal)))?;
-        lists.push([]);
-        Ok(())
+    let read = terms.try_iter().and_then(|mut terms| {
+        terms.try_for_each(|term| {
+            for_each_number(&term?, |literal| lists.push_item(literal)).map(|()| lists.push([]))
+        })
     });
     let wrong = |cause| {
         PyValueError::new_err(format!("term {} is not a list of whole numbers: {cause}", lists.len() + 1))

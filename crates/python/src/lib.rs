@@ -1,6 +1,7 @@
 //! `montecount._native`: a thin face on the runner, under the typed functions of `python/montecount`.
 
 mod inputs;
+mod numbers;
 mod outputs;
 mod values;
 mod watching;
