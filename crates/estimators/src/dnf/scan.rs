@@ -1,5 +1,7 @@
 //! The trials: an assignment in each lane, and one pass over the terms for all of them.
 
+use std::hint::black_box;
+
 use montecount_blocks::{Block, Moments, Tally};
 use montecount_problems::formula::Literal;
 use montecount_rng_streams::simd::vectorized;
@@ -206,7 +208,8 @@ impl<'a> Sampler<'a> {
                     break;
                 }
             }
-            alive &= !hit(index, holds);
+            // Through memory, or `hit`'s use of single words makes the compiler keep the loop above scalar.
+            alive = black_box(alive & !hit(index, black_box(holds)));
             literals_read += 16;
             if !alive.any() {
                 break;
