@@ -123,14 +123,14 @@ def integrate(ours: Montecount, options: argparse.Namespace, folder: Path) -> No
             "polynomial",
             "x0^3 + 2*x0*x1 - x1^2*x2 + 1",
             3,
-            3e-5,
+            2e-6,
             lambda x: x[0] * x[0] * x[0] + 2 * x[0] * x[1] - x[1] ** 2 * x[2] + 1,
         ),
         (
             "Gaussian",
             f"exp(-({'+'.join(f'{name}^2' for name in names)}))",
             10,
-            3e-4,
+            2e-4,
             lambda x: np.exp(-np.einsum("ij,ij->j", x, x)),
         ),
     ]
