@@ -113,6 +113,8 @@ def _edge_list(held: Any, reading: Reading, weighted: bool = False) -> Source:
     labels, columns = _columns(held, with_unnamed_index=not options.get("columns"))
     is_tuples = isinstance(held, list | tuple) and isinstance(held[0], tuple)
     is_plain = labels is None and len(columns) <= 3 and not _may_be_a_matrix(columns, is_tuples)
+    if isinstance(columns[1][0], list | set):
+        raise ValueError("a cell holds a list of neighbours; give one edge in each row")
     if is_plain and not options.get("columns"):
         roles: dict[str, Any] | None = {"ends": (0, 1)}
         if len(columns) == 3:

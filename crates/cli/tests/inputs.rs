@@ -171,6 +171,9 @@ fn a_header_that_numbers_the_columns_is_not_taken_for_an_edge() {
         assert_refused("independent-sets FILE", "g.csv", contents, "--header");
         assert_eq!(count(" --header yes", contents), 4.0);
     }
+    assert_refused("independent-sets FILE", "g.csv", "0,1\n5,6\n0,5\n1,6\n", "--header");
+    let format = &report("independent-sets FILE", "g.csv", "0,1\n1,2\n2,0\n")["input"]["format"];
+    assert!(format.as_str().unwrap().contains("not as a header"));
     for contents in ["0,1\n1,2\n2,0\n", "column_0,column_1\na,b\nb,c\nc,a\n"] {
         assert_eq!(count("", contents), 4.0, "{contents}");
     }
@@ -342,4 +345,33 @@ fn sites_take_weights_from_files() {
     let before = digest();
     folder.write("fugacities.csv", "a 1\nb 1\nc 1\nd 1\n");
     assert_ne!(digest(), before);
+}
+
+#[test]
+fn sums_and_lists_of_neighbours_are_not_taken_for_vertices() {
+    let margins = ",a,b,All\na,1,2,3\nb,4,1,5\nAll,5,3,8\n";
+    assert_refused("chain FILE --normalize", "m.csv", margins, "sums");
+    for (contents, cause) in [
+        (margins, "sums"),
+        ("source,target,weight\na,b,1\nb,c,2\nTotal,2 rows,3\n", "footer"),
+        ("node,neighbours\n1,\"[2, 3]\"\n2,[3]\n3,[]\n", "neighbours"),
+        ("source,target\na,b;c\nb,c\nc,a\n", "neighbours"),
+        ("node,friends\nAda King,\"Bo Li, Cy\"\nBo Li,Cy\nCy,Bo Li\n", "neighbours"),
+        ("1\t2 3\n2\t3\n3\t1 2\n", "line 1"),
+        ("a b <-\nb c <-\n", "direction"),
+    ] {
+        assert_refused("pagerank FILE", "g.csv", contents, cause);
+    }
+}
+
+#[test]
+fn a_title_or_a_column_of_truth_values_states_the_direction() {
+    let undirected = scores("pagerank FILE --undirected", "g.txt", "1 2\n2 3\n");
+    for contents in [
+        "Undirected graph\n1 2\n2 3\n",
+        "Undirected graph\nsource,target\n1,2\n2,3\n",
+        "source,target,directed\n1,2,False\n2,3,False\n",
+    ] {
+        assert_eq!(scores("pagerank FILE", "g.txt", contents), undirected, "{contents}");
+    }
 }

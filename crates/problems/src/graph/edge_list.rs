@@ -4,7 +4,7 @@ use montecount_blocks::interrupt::Ticking;
 use montecount_blocks::memory;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{MAX_EDGES, Names};
+use super::{MAX_EDGES, Names, header};
 use crate::text::{Line, decimal, digits, parse, underflows};
 use crate::{InputError, hash_all};
 
@@ -110,6 +110,21 @@ impl EdgeList {
             sum.wrapping_add(hash([u, v])).wrapping_sub(hash([v, u]))
         };
         self.edges.iter().enumerate().ticking().fold(0, balance) == 0
+    }
+
+    /// Refuses a cross table with margins, whose last entry is in the row and the column of the sums.
+    ///
+    /// # Errors
+    /// If the last edge is a loop at a vertex with a name such as `All` or `Total`. The error names `input`.
+    pub fn check_for_margins(&self, input: &str) -> Result<(), InputError> {
+        let corner = self.edges.last().filter(|[from, to]| from == to).map(|ends| self.names.get(ends[0]));
+        match corner.filter(|name| header::is_total(name.as_bytes())) {
+            Some(name) => Err(InputError::new(
+                input,
+                format!("the row and the column `{name}` seem to hold sums; leave them out, or rename them"),
+            )),
+            None => Ok(()),
+        }
     }
 
     /// A hash of the vertices, edges and weights, whatever file they came from.

@@ -55,6 +55,8 @@ const ROW_INDEX: &[&str] = &["", "index", "unnamed0", "rownames"];
 const IDENTIFIERS: &[&str] = &["id", "key", "label", "type"];
 const EDGE_NUMBERS: &[&str] = &["edge", "edgeid"];
 const TIMES: &[&str] = &["time", "timestamp", "date", "year"];
+/// Spreadsheets, pandas and R call a row or a column of sums by these names.
+const TOTALS: &[&str] = &["total", "totals", "grandtotal", "sum", "all"];
 
 /// `From Node ID` and `from_node_id` both become `fromnodeid`.
 fn normalized(name: &[u8]) -> String {
@@ -84,6 +86,15 @@ pub(super) fn is_weight(name: &[u8]) -> bool {
 /// Whether the name is that of a weight, or of another quantity such as a count.
 pub(super) fn is_quantity(name: &[u8]) -> bool {
     is_among(name, &[WEIGHTS, QUANTITIES])
+}
+
+pub(super) fn is_total(name: &[u8]) -> bool {
+    is_among(name, &[TOTALS])
+}
+
+/// Whether a column of true and false under this name says if the edges are directed.
+pub(super) fn is_directedness(name: &[u8]) -> bool {
+    is_among(name, &[&["directed", "isdirected"]])
 }
 
 pub(super) fn is_row_index(name: &[u8]) -> bool {

@@ -50,6 +50,7 @@ impl EdgeList {
             Format::Metis => metis::read(&mut text, options),
             Format::MatrixMarket => matrix_market::read(&mut text, options),
         }?;
+        graph.check_for_margins(text.name())?;
         if options.weights == WeightUse::Require && graph.weights.is_none() {
             return Err(text.error(Remedy::DoNotRequireWeights.because("the file has no weights")));
         }

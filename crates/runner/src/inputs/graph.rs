@@ -106,7 +106,9 @@ impl GraphSettings {
         let weights = weights
             .or_else(|| (edges.are_parallel && self.counts_parallel_edges).then(|| vec![1.0; ends.len()]));
         let empty = EdgeList::numbered(0, direction, "edges in memory");
-        Ok(EdgeList { names, edges: ends, weights, ignores_weights, stated_direction, ..empty })
+        let graph = EdgeList { names, edges: ends, weights, ignores_weights, stated_direction, ..empty };
+        graph.check_for_margins("the table")?;
+        Ok(graph)
     }
 
     /// Lets a direction that an edge list states overrule the default. One that changes nothing stays out of the

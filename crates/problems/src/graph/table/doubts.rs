@@ -4,7 +4,7 @@
 use super::sample::{Row, Sample};
 use crate::Remedy;
 use crate::error::{Refusal, quoted};
-use crate::graph::{EdgeList, Format, ReadOptions};
+use crate::graph::{EdgeList, Format, ReadOptions, header};
 use crate::text::{Separator, decimal, parse};
 
 /// Why the first or the last row may not be an edge, and which of them it is.
@@ -31,12 +31,11 @@ pub(super) fn of(sample: &Sample, graph: &EdgeList, options: &ReadOptions) -> Op
                 Remedy::MarkSizes.because("this may be an edge, or the numbers of vertices and edges"),
             ));
         }
-        // pandas calls its columns 0, 1, ... unless it is given names.
-        let is_numbering =
-            sample.body[0].cells.iter().zip(0..).all(|(cell, column)| parse(cell) == Some(column));
-        if is_numbering
-            && sample.separator == Separator::Byte(b',')
-            && first.iter().any(|&end| !appears(end, after_first))
+        // A list that really starts with the edge 0,1 is sorted, or numbers its vertices as they appear.
+        let goes_on_from_it =
+            after_first[0].iter().any(|&end| matches!(graph.names.number(end), Some(0..=2)));
+        if starts_like_pandas(sample, options)
+            && !(goes_on_from_it && first.iter().all(|&end| appears(end, after_first)))
         {
             let cause = "this may be an edge, or a header that numbers the columns as pandas does";
             return Some(Doubt::First(Remedy::StateHeader.because(cause)));
@@ -51,9 +50,20 @@ pub(super) fn of(sample: &Sample, graph: &EdgeList, options: &ReadOptions) -> Op
             ));
         }
     }
-    let cause = "this may be an edge or a footer, since no other row has a word for a vertex";
-    (options.format != Some(Format::Edges) && has_the_only_words(graph, last, before_last))
+    let is_total =
+        |&end: &u32| header::is_total(graph.names.get(end).as_bytes()) && !appears(end, before_last);
+    let is_footer = last.iter().any(is_total) || has_the_only_words(graph, last, before_last);
+    let cause = "this may be an edge or a footer, since it has a word that no other row has";
+    (options.format != Some(Format::Edges) && is_footer)
         .then(|| Doubt::Last(Remedy::DeleteFooter.because(cause)))
+}
+
+/// Whether the first row is read as an edge, and may be the names 0, 1, ... that pandas gives to columns.
+pub(super) fn starts_like_pandas(sample: &Sample, options: &ReadOptions) -> bool {
+    options.header.is_none()
+        && sample.header.is_none()
+        && sample.separator == Separator::Byte(b',')
+        && sample.body[0].cells.iter().zip(0..).all(|(cell, column)| parse(cell) == Some(column))
 }
 
 fn appears(vertex: u32, edges: &[[u32; 2]]) -> bool {

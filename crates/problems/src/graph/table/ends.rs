@@ -16,9 +16,37 @@ use crate::text::parse;
 /// The columns of the source and the target, among `columns`.
 pub(super) fn find(table: &Table, columns: &[usize], options: &ReadOptions) -> Result<[usize; 2], Refusal> {
     let pairs = table.sample.header.as_ref().map(header::end_pairs).unwrap_or_default();
-    if let [likeliest, others @ ..] = &pairs[..] {
-        return by_name(table, columns, likeliest, others);
+    let ends = match &pairs[..] {
+        [likeliest, others @ ..] => by_name(table, columns, likeliest, others)?,
+        [] => by_place(table, columns, options)?,
+    };
+    if options.format != Some(Format::Edges) && lists_neighbours(table, ends) {
+        return Err(foreign::refusal("a table with a list of neighbours in each row"));
     }
+    Ok(ends)
+}
+
+/// Whether each source has one row, and its target is a list such as `[2, 3]` or `b;c` of other sources.
+fn lists_neighbours(table: &Table, [from, to]: [usize; 2]) -> bool {
+    let sources = HashSet::from_iter(values(table.rows, from));
+    let is_list = |cell: &[u8]| {
+        let is_made_of_sources = |separators: &[u8]| {
+            let mut names = pieces(cell, separators).map(<[u8]>::trim_ascii).filter(|name| !name.is_empty());
+            names.clone().count() > 1 && names.any(|name| sources.contains(name))
+        };
+        !sources.contains(cell) && (is_made_of_sources(b",;|'()") || is_made_of_sources(b" "))
+    };
+    let is_bracketed = |cell: &[u8]| matches!(cell, [b'[', .., b']'] | [b'{', .., b'}']);
+    table.is_all(to, is_bracketed) && !table.is_all(from, is_bracketed)
+        || sources.len() == table.rows.len() && values(table.rows, to).any(is_list)
+}
+
+fn pieces<'a>(cell: &'a [u8], separators: &'a [u8]) -> impl Iterator<Item = &'a [u8]> + Clone {
+    cell.split(|byte| separators.contains(byte)).filter(|piece| !piece.is_empty())
+}
+
+/// The first two columns that can be ends, unless a later one has as good a claim.
+fn by_place(table: &Table, columns: &[usize], options: &ReadOptions) -> Result<[usize; 2], Refusal> {
     let is_edge_list = options.format == Some(Format::Edges);
     if !is_edge_list && columns.iter().take(2).any(|&column| values(table.rows, column).any(is_attributes)) {
         return Err(foreign::refusal(foreign::ADJACENCY_LIST));
@@ -134,12 +162,12 @@ fn is_shuffled_index(table: &Table, [first, second]: [usize; 2], third: usize) -
 
 /// Whether every row has another separator inside one end, as in `a b<tab>1.5`.
 fn mixes_separators(table: &Table, ends: [usize; 2]) -> bool {
-    fn pieces(cell: &[u8]) -> impl Iterator<Item = &[u8]> {
-        cell.split(|byte| b" \t,;|".contains(byte)).filter(|piece| !piece.is_empty())
-    }
-    let is_split =
-        |column| table.is_all(column, |cell| cell[0].is_ascii_alphanumeric() && pieces(cell).count() > 1);
-    let has_numbers = |column| table.is_all(column, |cell| pieces(cell).last().is_some_and(is_number));
+    const SEPARATORS: &[u8] = b" \t,;|";
+    let is_split = |column| {
+        table.is_all(column, |cell| cell[0].is_ascii_alphanumeric() && pieces(cell, SEPARATORS).count() > 1)
+    };
+    let has_numbers =
+        |column| table.is_all(column, |cell| pieces(cell, SEPARATORS).last().is_some_and(is_number));
     let [first, second] = ends;
     is_split(first) != is_split(second) && has_numbers(second) && !share_a_name(table.rows, ends)
 }

@@ -24,15 +24,28 @@ pub struct EdgeColumns {
     pub weight_attribute: Option<String>,
 }
 
+/// Arrows that would reverse an edge. They mark a column of directions, but are not obeyed.
+const BACKWARD_ARROWS: [&str; 4] = ["<-", "<--", "<=", "←"];
+
+fn is_one_of(cell: &[u8], words: &[&str]) -> bool {
+    words.iter().any(|word| cell.eq_ignore_ascii_case(word.as_bytes()))
+}
+
 impl Direction {
-    /// The direction that a cell such as `Undirected` or `->` states.
-    pub fn of_cell(cell: &[u8]) -> Option<Self> {
-        let is = |word: &str| cell.eq_ignore_ascii_case(word.as_bytes());
-        if ["directed", "->", "-->", "=>", "→"].into_iter().any(is) {
+    /// The direction that a word such as `Undirected` or an arrow states.
+    pub(super) fn of_word(word: &[u8]) -> Option<Self> {
+        if is_one_of(word, &["directed", "->", "-->", "=>", "→"]) {
             Some(Self::Directed)
         } else {
-            ["undirected", "mutual", "--", "<->", "↔"].into_iter().any(is).then_some(Self::Undirected)
+            is_one_of(word, &["undirected", "mutual", "--", "<->", "↔"]).then_some(Self::Undirected)
         }
+    }
+
+    /// The direction that a cell in a column of directions states. True means directed.
+    pub fn of_cell(cell: &[u8]) -> Option<Self> {
+        Self::of_word(cell)
+            .or_else(|| is_one_of(cell, &["true", "yes", "1"]).then_some(Self::Directed))
+            .or_else(|| is_one_of(cell, &["false", "no", "0"]).then_some(Self::Undirected))
     }
 }
 
@@ -65,8 +78,9 @@ impl Table<'_> {
                 .ok_or_else(|| Remedy::CorrectColumns.because(format!("there is no column `{word}`")))
         };
         let states_direction = |&column: &usize| {
-            let mut cells = values(self.rows, column);
-            cells.next().is_some_and(|cell| Direction::of_cell(cell).is_some())
+            let is_direction = |cell| Direction::of_word(cell).is_some() || is_one_of(cell, &BACKWARD_ARROWS);
+            self.name(column).is_some_and(header::is_directedness)
+                || values(self.rows, column).next().is_some_and(is_direction)
         };
         let mut direction =
             self.used.iter().copied().skip(1).find(states_direction).filter(|_| self.used.len() > 2);
@@ -121,7 +135,7 @@ impl Table<'_> {
 
     fn is_mixed(&self, column: usize) -> bool {
         let first = values(self.rows, column).next().and_then(Direction::of_cell);
-        !self.is_all(column, |cell| Direction::of_cell(cell) == first)
+        first.is_none() || !self.is_all(column, |cell| Direction::of_cell(cell) == first)
     }
 
     fn possible_weights(&self, others: &[usize], weights: WeightUse) -> Vec<usize> {

@@ -60,6 +60,10 @@ pub(super) fn read(text: &mut Text, options: ReadOptions) -> Result<Table, Input
     if matrix_shape::is_labelled_matrix(&sample, &options) {
         return Ok(Table::Matrix);
     }
+    // A title of two words may have been taken for a header.
+    for cells in sample.titles.iter().map(|title| &title.cells).chain(&sample.header) {
+        statements.read(&Vec::from_iter(cells.iter()).join(&b' ')).map_err(|cause| text.error(cause))?;
+    }
     let columns = EdgeColumns::of(&sample, &options, statements.is_konect);
     let columns = columns.map_err(|(line, cause)| text.error_at(top + line as u64, cause))?;
     let mut reader = Reader::new(&sample, columns, options, top);
@@ -86,7 +90,10 @@ pub(super) fn read(text: &mut Text, options: ReadOptions) -> Result<Table, Input
         size.map_err(|cause| text.error(cause))?;
     }
     let first_line = reader.first_line;
-    let graph = reader.finish(&statements).map_err(|cause| text.error(cause))?;
+    let mut graph = reader.finish(&statements).map_err(|cause| text.error(cause))?;
+    if doubts::starts_like_pandas(&sample, &options) {
+        graph.format.push_str(" whose first row, 0,1, is read as an edge and not as a header");
+    }
     match doubts::of(&sample, &graph, &options) {
         None => Ok(Table::Edges(graph)),
         Some(Doubt::Title(line, cause)) => Err(text.error_at(top + line as u64, cause)),
@@ -240,6 +247,10 @@ impl<'a> Reader<'a> {
         match (self.graph.stated_direction, cell.and_then(Direction::of_cell)) {
             (Direction::Unstated, Some(direction)) => self.graph.stated_direction = direction,
             (earlier, Some(direction)) if earlier == direction => {}
+            (Direction::Unstated, None) => {
+                let cause = format!("{} is not a direction such as `->`", quoted(cell.unwrap_or_default()));
+                return Err(line.error(Remedy::NameEnds.because(cause)));
+            }
             _ => {
                 let cause = "this edge does not state the direction that the first one does";
                 return Err(line.error(Remedy::UseOneDirection.because(cause)));

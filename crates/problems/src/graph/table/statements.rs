@@ -1,4 +1,4 @@
-//! What the comments at the top of a KONECT or SNAP file say of the graph.
+//! What the comments and titles at the top of a file, such as KONECT's or SNAP's, say of the graph.
 
 use montecount_blocks::interrupt::Ticking;
 use montecount_blocks::memory;
@@ -81,10 +81,10 @@ impl Statements {
                 self.has_parallel_edges = weights == ["positive"];
             }
             [word, "graph" | "network", ..] if is_direction(&word) => {
-                self.direction = Direction::of_cell(word.as_bytes())
+                self.direction = Direction::of_word(word.as_bytes())
             }
             _ if significant.len() == 1 && is_direction(significant[0]) => {
-                self.direction = Direction::of_cell(significant[0].as_bytes())
+                self.direction = Direction::of_word(significant[0].as_bytes())
             }
             ["nodes", vertices, "edges", rows] => self.read_sizes([rows, vertices, vertices]),
             [rows, left, right] if self.is_konect => self.read_sizes([rows, left, right]),
