@@ -340,12 +340,15 @@ def _square(held: Any) -> Source:
 
     states = None
     if hasattr(held, "columns") and held.shape[1] - held.shape[0] in (0, 1):
-        states, held = _in_order_of_rows(held)
+        # A pivot table has NaN where a file would have a blank cell.
+        states, held = _in_order_of_rows(held.fillna(0) if hasattr(held, "fillna") else held)
     entries = held.tocoo() if hasattr(held, "tocoo") else np.asarray(held, dtype=float)
     if len(entries.shape) != 2 or entries.shape[0] != entries.shape[1]:
         raise ValueError(f"the matrix has the shape {entries.shape}, and it must be square")
     places = entries.nonzero()
     values = entries[places] if isinstance(entries, np.ndarray) else entries.data[entries.data != 0]
+    if np.isnan(values).any():
+        raise ValueError("the matrix has an entry that is NaN; write 0 where there is no edge")
     nodes = entries.shape[0] if states is None else list(map(str, states))
     ends = np.ascontiguousarray(np.column_stack(places), dtype=np.int64)
     return Source(("edges", Edges(nodes, ends, np.asarray(values, dtype=float), directed=True)), states)

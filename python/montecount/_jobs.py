@@ -1,7 +1,10 @@
 """Runs one job for the generated functions of `_commands.py`."""
 
+import csv
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from . import _graphs, _inputs, _native, _progress
@@ -33,6 +36,21 @@ def lay_out(
     return (_graphs.matrix if kind == "matrix" else _graphs.graph)(held, Reading(command, options))
 
 
+@contextmanager
+def _vertex_table(options: dict[str, Any]) -> Iterator[None]:
+    """Replaces a dictionary or a series of fugacities by a file, which lasts for as long as the job."""
+    fugacities: Any = options.get("fugacities")
+    if not hasattr(fugacities, "items"):
+        yield
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        options["fugacities"] = os.path.join(folder, "fugacities.csv")
+        with open(options["fugacities"], "w", encoding="utf-8", newline="") as file:
+            rows = ((str(node), float(number)) for node, number in fugacities.items())
+            csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows([("node", "fugacity"), *rows])
+        yield
+
+
 def run(
     kind: type[_R],
     command: str,
@@ -47,7 +65,8 @@ def run(
     for name in ("start", "from_"):
         if options.get(name) is not None:
             options[name] = str(options[name])
-    report, arrays, interruption = _native.job(command, source, options, progress)
+    with _vertex_table(options):
+        report, arrays, interruption = _native.job(command, source, options, progress)
     # The columns of a matching are edges, which the engine names.
     result = kind(report, arrays, None if command.endswith("matchings") else nodes)
     if interruption is not None:

@@ -141,3 +141,22 @@ def test_the_columns_of_stored_samples_have_names(tmp_path):
 def test_what_may_mean_two_things_is_refused(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_the_gaps_of_a_pivot_table_are_no_edges(tmp_path):
+    edges = pd.DataFrame({"source": list("abcde"), "target": list("bcdea"), "weight": [1, 2, 3, 4, 5]})
+    pivot = edges.pivot_table(index="source", columns="target", values="weight")
+    pivot.to_csv(tmp_path / "pivot.csv")
+    assert mc.independent_sets(pivot).estimate == mc.independent_sets(tmp_path / "pivot.csv").estimate == 11
+    with pytest.raises(ValueError, match="NaN"):
+        mc.independent_sets(pivot.to_numpy(), format="matrix")
+    with pytest.raises(ValueError, match="sums"):
+        mc.chain(pd.crosstab(edges.source, edges.target, margins=True), normalize=True)
+
+
+def test_fugacities_go_by_their_nodes():
+    graph, fugacities = nx.path_graph([(0, 1), "b, c", 7]), {7: 5, "b, c": 3, (0, 1): 2}
+    for given in (fugacities, pd.Series(fugacities)):
+        assert mc.independent_sets(graph, fugacities=given).estimate == 1 + 2 + 3 + 5 + 2 * 5
+    with pytest.raises(ValueError, match="has no row"):
+        mc.independent_sets(graph, fugacities={7: 1})

@@ -354,6 +354,7 @@ fn sums_and_lists_of_neighbours_are_not_taken_for_vertices() {
     for (contents, cause) in [
         (margins, "sums"),
         ("source,target,weight\na,b,1\nb,c,2\nTotal,2 rows,3\n", "footer"),
+        ("source,target\na,b\nb,c\nc,d\nCount,3\n", "footer"),
         ("node,neighbours\n1,\"[2, 3]\"\n2,[3]\n3,[]\n", "neighbours"),
         ("source,target\na,b;c\nb,c\nc,a\n", "neighbours"),
         ("node,friends\nAda King,\"Bo Li, Cy\"\nBo Li,Cy\nCy,Bo Li\n", "neighbours"),
@@ -374,4 +375,30 @@ fn a_title_or_a_column_of_truth_values_states_the_direction() {
     ] {
         assert_eq!(scores("pagerank FILE", "g.txt", contents), undirected, "{contents}");
     }
+}
+
+#[test]
+fn the_zeros_of_a_stacked_matrix_are_not_taken_for_edges() {
+    let rows = (0..16).map(|cell| format!("{},{},{}\n", cell / 4, cell % 4, u8::from(cell % 5 == 1)));
+    assert_refused(
+        "independent-sets FILE",
+        "g.csv",
+        &format!("from,to,x\n{}", String::from_iter(rows)),
+        "stacked",
+    );
+}
+
+#[test]
+fn a_comma_before_three_digits_is_decimal_only_beside_another_decimal_comma() {
+    let edges =
+        |weights: [&str; 2]| format!("from;to;weight\na;b;{}\na;c;{}\nb;a;1\n", weights[0], weights[1]);
+    assert_eq!(
+        scores("pagerank FILE", "g.csv", &edges(["1,808", "0,492"])),
+        scores("pagerank FILE", "g.csv", &edges(["1.808", "0.492"]))
+    );
+    assert_refused("pagerank FILE", "g.csv", &edges(["1,808", "492"]), "thousands");
+    assert_eq!(
+        scores("chain FILE --normalize", "m.csv", "1,808;2,5\n1;1,250\n"),
+        scores("chain FILE --normalize", "m.csv", "1.808;2.5\n1;1.25\n")
+    );
 }

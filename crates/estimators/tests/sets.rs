@@ -312,3 +312,18 @@ fn a_ratio_product_over_any_sampler_keeps_its_coverage() {
         ratio_product(serial, 1200.0.into(), 4, |ratio, stream| stream.below(one_in[ratio]) == 0, &goal)
     });
 }
+
+#[test]
+fn large_wheels_are_counted_exactly() {
+    const RIM: u32 = 5000;
+    let edges = (0..RIM).flat_map(|vertex| [[vertex, (vertex + 1) % RIM], [vertex, RIM]]);
+    let (wheel, goal) =
+        (Graph::new(RIM as usize + 1, &Vec::from_iter(edges)), Goal::new(0.1, DELTA).unwrap());
+    let mut fibonacci = vec![num_bigint::BigUint::ZERO, 1u8.into()];
+    (0..RIM as usize).for_each(|index| fibonacci.push(&fibonacci[index] + &fibonacci[index + 1]));
+    let lucas = &fibonacci[RIM as usize - 1] + &fibonacci[RIM as usize + 1];
+    let sets = Sets::independent(&wheel).count(&mut Serial::new(0), Method::Auto, &goal);
+    assert_eq!(sets.count, Some(&lucas + 1u8));
+    let matchings = Sets::matchings(&wheel).count(&mut Serial::new(0), Method::Auto, &goal);
+    assert_eq!(matchings.count, Some(lucas + &fibonacci[RIM as usize] * RIM));
+}

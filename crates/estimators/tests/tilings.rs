@@ -105,3 +105,19 @@ fn the_ratio_product_keeps_its_coverage_round_a_hole() {
         tilings::ratio_product(serial, &region, &goal)
     });
 }
+
+#[test]
+fn a_long_strip_follows_its_recurrence() {
+    // OEIS A005178: a(n) = a(n − 1) + 5·a(n − 2) + a(n − 3) − a(n − 4).
+    let mut last = [1u8, 1, 5, 11].map(num_bigint::BigUint::from);
+    for _ in 4..=5000 {
+        last[0] = &last[3] + 5u8 * &last[2] + &last[1] - &last[0];
+        last.rotate_left(1);
+    }
+    for strip in ["gen:board:4,5000", "gen:board:5000,4"] {
+        assert_eq!(
+            tilings::count(&mut Serial::new(0), &Region::load(strip).unwrap()).count.as_ref(),
+            Some(&last[3])
+        );
+    }
+}

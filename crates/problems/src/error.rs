@@ -50,7 +50,7 @@ pub enum Remedy {
     IgnoreStatedSizes,
     /// A name looks like a missing value, or ends in a separator.
     QuoteName,
-    /// The last row may be a total.
+    /// A row may be no edge, as a total is not.
     DeleteFooter,
     /// The first row may be a header or data.
     StateHeader,

@@ -21,7 +21,7 @@ pub(crate) const FAMILIES: &[Family<Region>] =
 pub struct RegionTooLarge;
 
 /// A place for a domino: its upper or left cell, and its direction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Domino {
     /// The first of its two cells.
     pub cell: usize,

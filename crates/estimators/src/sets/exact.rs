@@ -10,7 +10,7 @@ use num_bigint::BigUint;
 use super::part::{FUGACITY_RANGE, Part, SiteIndex};
 use super::{Model, Sets};
 use montecount_methods::big_product;
-use montecount_methods::elimination::{Budget, SparseElimination};
+use montecount_methods::elimination::{Budget, Choices, NarrowElimination, SparseElimination, Structures};
 use montecount_methods::{Estimate, Goal};
 
 /// The most work that `auto` spends on all the digits of a count, when the leading ones are known.
@@ -18,6 +18,10 @@ const DIGITS_WORK: f64 = 1e9;
 
 /// The largest rounding error that a value which is not whole may have, and still be called exact.
 const EXACT_ENOUGH: f64 = 1e-10;
+
+/// A component with a vertex of a higher degree is first tried as a narrow graph, with bags of up to this width.
+const MIN_HUB_DEGREE: usize = 128;
+const MAX_NARROW_WIDTH: usize = 5;
 
 /// Weights make a chain's coins dearer, so a reduction must remove this share of the sites to be worth it.
 const MIN_REDUCED_SHARE: f64 = 0.03;
@@ -111,6 +115,12 @@ impl<'a, M: Model> Parts<'a, M> {
     }
 
     fn add(&mut self, executor: &mut impl Executor, component: &Part, budget: Budget) -> Option<()> {
+        let graph = &*component.graph;
+        if graph.adjacency().iter().any(|neighbours| neighbours.len() > MIN_HUB_DEGREE)
+            && executor.interruptible(|_| self.add_if_narrow(component))?.is_some()
+        {
+            return Some(());
+        }
         let mut elimination = self.sets.of(component).elimination(executor, budget)?;
         let sum = elimination.sum(executor, component.fugacity)?;
         // Below 2^53, floating point makes no error in whole numbers.
@@ -125,6 +135,24 @@ impl<'a, M: Model> Parts<'a, M> {
         }
         self.product = self.product * sum;
         self.error += elimination.rounding_error();
+        Some(())
+    }
+
+    fn add_if_narrow(&mut self, component: &Part) -> Option<()> {
+        let elimination = NarrowElimination::new(&component.graph, MAX_NARROW_WIDTH)?;
+        let structures =
+            if M::Choices::USES_VERTICES { Structures::IndependentSets } else { Structures::Matchings };
+        let (index, fugacity) = (SiteIndex::new(&component.graph), component.fugacity.value());
+        let weight = |ends| component.weights.as_ref().map_or(1.0, |weights| weights[index.site(ends)]);
+        let sum = elimination.total(structures, |ends| Wide::from(fugacity) * weight(ends))?;
+        self.afford(elimination.operations() * sum.parts().1 as f64 / 1024.0);
+        if let Some(counts) = &mut self.counts {
+            counts.push(
+                elimination.total(structures, |ends| BigUint::from(fugacity as u64) * weight(ends) as u64)?,
+            );
+        }
+        self.product = self.product * sum;
+        self.error += elimination.operations() * f64::EPSILON;
         Some(())
     }
 

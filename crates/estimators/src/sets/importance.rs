@@ -34,10 +34,14 @@ impl<M: Model> Sets<'_, M> {
         let mut best: Option<ImportanceSampler<M::Proposal>> = None;
         for effort in 0.. {
             let least_work = best.as_ref().map_or(f64::INFINITY, |best| best.projected_work(goal));
-            if M::proposal_work(self.graph, effort).is_none_or(|work| WORTH_REBUILDING * work > least_work) {
+            let work = M::proposal_work(self.graph, effort, best.as_ref().map(ImportanceSampler::proposal));
+            if work.is_none_or(|work| WORTH_REBUILDING * work > least_work) {
                 break;
             }
-            let built = executor.interruptible(|_| M::proposal(self.graph, self.fugacities(), effort));
+            let (graph, fugacities) = (self.graph, self.fugacities());
+            let built = executor.interruptible(|executor| {
+                executor.in_pool("tabulating", || M::proposal(graph, fugacities, effort))
+            });
             let Some(proposal) = built.ok_or(Shortfall::Stopped)? else { break };
             let sampler = ImportanceSampler::new(executor, proposal)?;
             if sampler.projected_work(goal) > least_work {

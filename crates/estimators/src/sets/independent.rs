@@ -47,8 +47,8 @@ impl Model for IndependentSets {
         fold_vertices(graph, fugacities)
     }
 
-    fn proposal_work(graph: &Graph, effort: usize) -> Option<f64> {
-        WindowProposal::building_work(graph, effort)
+    fn proposal_work(graph: &Graph, effort: usize, previous: Option<&WindowProposal>) -> Option<f64> {
+        WindowProposal::building_work(graph, effort, previous)
     }
 
     fn proposal(graph: &Graph, fugacities: Fugacities, effort: usize) -> Option<WindowProposal> {

@@ -73,7 +73,7 @@ impl Model for Matchings {
         fold_leaves(graph, fugacities)
     }
 
-    fn proposal_work(graph: &Graph, effort: usize) -> Option<f64> {
+    fn proposal_work(graph: &Graph, effort: usize, _: Option<&WalkTreeProposal>) -> Option<f64> {
         WalkTreeProposal::building_work(graph, effort)
     }
 

@@ -17,7 +17,7 @@ pub trait Model: Copy + Sync + 'static {
     type Choices: Choices;
 
     /// How importance sampling draws a set.
-    type Proposal: Proposal;
+    type Proposal: Proposal + Send;
 
     /// Whether its chains are known to mix rapidly on every graph, at a moderate fugacity.
     const MIXES_RAPIDLY: bool;
@@ -35,7 +35,8 @@ pub trait Model: Copy + Sync + 'static {
     fn reduce(graph: &Graph, fugacities: Fugacities) -> Reduced;
 
     /// Roughly the work of building a proposal, or `None` if there is no such level of `effort`. The lowest is 0.
-    fn proposal_work(graph: &Graph, effort: usize) -> Option<f64>;
+    /// The proposal of the `previous` level may help with the guess.
+    fn proposal_work(graph: &Graph, effort: usize, previous: Option<&Self::Proposal>) -> Option<f64>;
 
     /// A proposal, unless the graph or the fugacities are too extreme for one.
     fn proposal(graph: &Graph, fugacities: Fugacities, effort: usize) -> Option<Self::Proposal>;

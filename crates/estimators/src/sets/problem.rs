@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::marker::PhantomData;
 
 use montecount_blocks::{Executor, Wide};
@@ -13,6 +14,8 @@ use super::{ChainKind, Model};
 
 /// If a chain coalesces within this many sweeps, a more expensive one cannot beat it.
 const QUICK_COALESCENCE: u64 = 128;
+/// The sweeps that a chain gets before the next one is tried.
+const SHORT_TRY: u64 = 1024;
 /// What exact counting gets once sampling has turned out to have no proof.
 const LAST_RESORT: f64 = 1.5e9;
 /// What it gets of that for a graph that looks hopeless, if a diagnosed answer would do.
@@ -100,16 +103,22 @@ impl<'a, M: Model> Sets<'a, M> {
         }
         let kinds = self.chain.as_ref().map_or(M::chains(self.graph), std::slice::from_ref);
         let (mut best, mut least_work) = (ChosenChain { kind: kinds[0], coalescence: None }, f64::INFINITY);
-        for &kind in kinds {
+        // A cheap chain can creep on for thousands of sweeps where a dearer one needs a few, so it has a short try first.
+        let mut tries = VecDeque::from_iter(kinds.iter().map(|&kind| (kind, Some(&kind) != kinds.last())));
+        while let Some((kind, is_short)) = tries.pop_front() {
             let dynamics = executor.interruptible(|_| self.dynamics(kind)).ok_or(Shortfall::Stopped)?;
             let chain = dynamics.chain(self.fugacities());
+            let affordable = (work.min(least_work) / chain.work()) as u64;
+            let is_cut_short = is_short && affordable > SHORT_TRY && self.options.burn_in.is_none();
             let limit = match self.options.limit() {
-                CoalescenceLimit::Usual => {
-                    CoalescenceLimit::UsualWithin((work.min(least_work) / chain.work()) as u64)
-                }
+                CoalescenceLimit::Usual if is_cut_short => CoalescenceLimit::UsualWithin(SHORT_TRY),
+                CoalescenceLimit::Usual => CoalescenceLimit::UsualWithin(affordable),
                 given => given,
             };
-            let Some(sweeps) = pilot_coalescence(executor, &*chain, limit)? else { continue };
+            let Some(sweeps) = pilot_coalescence(executor, &*chain, limit)? else {
+                tries.extend(is_cut_short.then_some((kind, false)));
+                continue;
+            };
             if sweeps as f64 * chain.work() < least_work {
                 (best, least_work) =
                     (ChosenChain { kind, coalescence: Some(sweeps) }, sweeps as f64 * chain.work());

@@ -12,6 +12,9 @@ use montecount_rng_streams::simd::vectorized;
 
 use super::modular::{BITS, Prime};
 
+/// The index of a cell that is not in the matrix.
+const OUTSIDE: u32 = u32::MAX;
+
 /// The matrix of one connected part, in breadth-first order, which keeps its entries near the diagonal.
 pub(super) struct Kasteleyn {
     /// For each row its columns, rising, and whether their entries are negative.
@@ -21,6 +24,8 @@ pub(super) struct Kasteleyn {
 /// A region's cells as rows and columns.
 pub(super) struct Numbering<'a> {
     region: &'a Region,
+    /// The cells of the last matrix, and the row or column of each cell.
+    cells: Vec<u32>,
     index: Vec<u32>,
     negative: Vec<bool>,
 }
@@ -34,7 +39,7 @@ impl<'a> Numbering<'a> {
             *negative = odd;
             odd ^= region.has(cell);
         }
-        Self { region, index: vec![0; region.area()], negative }
+        Self { region, cells: Vec::new(), index: vec![OUTSIDE; region.area()], negative }
     }
 
     /// The row and the column of a domino of the last matrix, and whether its entry is negative.
@@ -44,9 +49,13 @@ impl<'a> Numbering<'a> {
         (self.index[white] as usize, self.index[black] as usize, domino.vertical && self.negative[first])
     }
 
-    /// The matrix of these cells, which must be whole parts, each with as many white cells as black.
+    /// The matrix of these cells. They must have a tiling, and so must the other cells of the region's parts that
+    /// they are in.
     pub fn matrix(&mut self, cells: &[u32]) -> Kasteleyn {
         memory::require::<[u8; 64]>(cells.len());
+        for cell in std::mem::replace(&mut self.cells, cells.to_vec()) {
+            self.index[cell as usize] = OUTSIDE;
+        }
         let mut counts = [0, 0];
         for &cell in cells.iter().ticking() {
             let count = &mut counts[usize::from(self.region.is_white(cell as usize))];
@@ -56,6 +65,9 @@ impl<'a> Numbering<'a> {
             let mut row: Vec<_> = self
                 .region
                 .dominoes_on(cell as usize)
+                .filter(|&domino| {
+                    self.region.cells_of(domino).iter().all(|&cell| self.index[cell] != OUTSIDE)
+                })
                 .map(|domino| self.entry(domino))
                 .map(|(_, column, sign)| (column, sign))
                 .collect();

@@ -1,6 +1,8 @@
 //! Counts and samples the domino tilings of a region.
 
+mod crossings;
 mod cut;
+mod dissection;
 mod kasteleyn;
 mod matching;
 mod modular;
@@ -9,11 +11,14 @@ mod shares;
 
 use std::io;
 
+use foldhash::HashMap;
 use montecount_blocks::interrupt::Ticking;
 use montecount_blocks::memory;
 use montecount_blocks::{Block, Executor};
 use montecount_chains::Replicas;
 use montecount_methods::Obstacle;
+use montecount_methods::elimination::{NarrowElimination, Structures};
+use montecount_problems::graph::Graph;
 use montecount_problems::region::Region;
 use num_bigint::BigUint;
 
@@ -27,7 +32,11 @@ use montecount_methods::ratio_product::{RatioProduct, estimate_ratio_product};
 use montecount_methods::sample::{Output, Sampled, Samples, Written, independent_rows};
 use montecount_methods::{ChainOptions, Estimate, Goal, Guarantee, Shortfall};
 
-/// The exact number of tilings, by Kasteleyn's determinant.
+/// Elimination beats the determinant on a strip that is this long and narrow.
+const MIN_PRIMES_OF_A_STRIP: usize = 200;
+const MAX_STRIP_WIDTH: usize = 9;
+
+/// The exact number of tilings, by Kasteleyn's determinant, or by elimination for a long strip.
 pub fn count(executor: &mut impl Executor, region: &Region) -> Estimate {
     match executor.interruptible(|executor| exact_count(executor, region)).flatten() {
         Some(count) => Estimate::exact_count(count),
@@ -43,6 +52,11 @@ fn exact_count(executor: &mut impl Executor, region: &Region) -> Option<BigUint>
     let mut numbering = Numbering::new(region);
     let count_part = |cells: &[u32]| {
         let matrix = numbering.matrix(cells);
+        if matrix.primes_needed() > MIN_PRIMES_OF_A_STRIP
+            && let Some(count) = count_if_narrow(region, cells)
+        {
+            return Some(count);
+        }
         let residues = solve_for_primes(executor, matrix.primes_needed(), matrix.work(), |prime| {
             Some((prime, matrix.solve(prime, &[])?.0))
         })?;
@@ -51,6 +65,16 @@ fn exact_count(executor: &mut impl Executor, region: &Region) -> Option<BigUint>
         Some((remainders.modulus - &determinant).min(determinant))
     };
     region.parts().iter().map(count_part).collect::<Option<Vec<_>>>().map(big_product)
+}
+
+/// The count for a long strip, whose determinant would take a pass for each of very many primes.
+fn count_if_narrow(region: &Region, cells: &[u32]) -> Option<BigUint> {
+    let places: HashMap<usize, u32> = cells.iter().map(|&cell| cell as usize).zip(0..).collect();
+    let dominoes = cells.iter().ticking().flat_map(|&cell| region.dominoes_on(cell as usize));
+    let edges = Vec::from_iter(dominoes.map(|domino| region.cells_of(domino).map(|cell| places[&cell])));
+    let order = Vec::from_iter(0..cells.len() as u32);
+    NarrowElimination::in_order(&Graph::new(cells.len(), &edges), &order, MAX_STRIP_WIDTH)?
+        .total(Structures::PerfectMatchings, |_| BigUint::from(1u8))
 }
 
 /// Estimates the number of tilings from sampled ones, as the textbook does. The plan is adaptive.

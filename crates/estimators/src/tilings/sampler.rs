@@ -4,7 +4,8 @@ use montecount_blocks::{Block, Executor};
 use montecount_chains::{CoalescenceLimit, DominoFlipChain, Kernel, Replicas, Start};
 use montecount_problems::region::Region;
 
-use super::cut::{Crossings, Cut};
+use super::cut::Cut;
+use super::dissection::{Dissection, MAX_CUT_PER_LINE};
 use super::matching::Tiling;
 use montecount_methods::start::pilot_coalescence;
 
@@ -13,7 +14,7 @@ pub(super) struct Sampler {
     tiling: Tiling,
     /// Without holes every copy starts from `tiling`, and this is ready for use.
     chain: DominoFlipChain,
-    crossings: Option<Crossings>,
+    crossings: Option<Dissection>,
     start: Start,
 }
 
@@ -24,7 +25,7 @@ impl Sampler {
         let crossings = if cut.dominoes.is_empty() {
             None
         } else {
-            Some(Crossings::new(executor, &region, &cut.dominoes)?)
+            Some(Dissection::new(executor, &region, cut.dominoes, MAX_CUT_PER_LINE)?)
         };
         // Copies share their sweeps, but not the work on the cut. With a long cut, threads gain more.
         let wanted =
@@ -53,7 +54,7 @@ impl Sampler {
         let Some(crossings) = &self.crossings else { return self.couple(&self.chain, replicas, block) };
         let mut chain = self.chain.clone();
         let tiling = |_| {
-            Some(self.tiling.obeying(&self.region, &crossings.draw(&mut block.stream)?))
+            Some(self.tiling.obeying(&self.region, &crossings.draw(&self.region, &mut block.stream)?))
                 .filter(|_| !(block.cancelled)())
         };
         let tilings: Vec<Tiling> = (0..chain.copies()).map(tiling).collect::<Option<_>>()?;

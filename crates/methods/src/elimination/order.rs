@@ -62,10 +62,10 @@ impl Tree {
         Self { children: JaggedArray::from_pairs(count, links), graph: graph.induced(&vertices), vertices }
     }
 
-    /// A guess at the number of states, from the ancestors that each subtree touches.
-    pub fn estimated_states(&self, neighbours_conflict: bool) -> f64 {
-        let (mut stack, mut states) = (Vec::<Vec<u32>>::new(), 0.0);
-        let mut marked = vec![false; self.vertices.len()];
+    /// Visits the bag of each vertex: the ancestors that its subtree touches, in rising order. Returns false as
+    /// soon as one has more than `width`.
+    pub fn visit_bags(&self, width: usize, mut visit: impl FnMut(&[u32])) -> bool {
+        let mut stack = Vec::<Vec<u32>>::new();
         for (vertex, children) in (0..).zip(self.children.iter()) {
             let mut touched = stack.split_off(stack.len() - children.len()).concat();
             touched.extend(self.graph.neighbours(vertex));
@@ -73,9 +73,19 @@ impl Tree {
             touched.retain(|&other| other > vertex);
             touched.sort_unstable();
             touched.dedup();
-            if touched.len() > MAX_BAG_SIZE {
-                return f64::INFINITY;
+            if touched.len() > width {
+                return false;
             }
+            visit(&touched);
+            stack.push(touched);
+        }
+        true
+    }
+
+    /// A guess at the number of states, from the bags.
+    pub fn estimated_states(&self, neighbours_conflict: bool) -> f64 {
+        let (mut states, mut marked) = (0.0, vec![false; self.vertices.len()]);
+        let is_within_reach = self.visit_bags(MAX_BAG_SIZE, |touched| {
             // Right for a clique, and for ancestors with no edges between them.
             let choices = |&ancestor: &u32| {
                 marked[ancestor as usize] = true;
@@ -89,9 +99,8 @@ impl Tree {
             };
             states += touched.iter().map(choices).product::<f64>();
             touched.iter().for_each(|&ancestor| marked[ancestor as usize] = false);
-            stack.push(touched);
-        }
-        states
+        });
+        if is_within_reach { states } else { f64::INFINITY }
     }
 }
 

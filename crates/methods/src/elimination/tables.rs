@@ -45,6 +45,11 @@ pub trait Weight: Clone + PartialEq + Send + Sync {
     /// The memory that it takes.
     fn bytes(&self) -> usize;
 
+    /// Adds `other`, in place where that saves a copy.
+    fn add(&mut self, other: &Self) {
+        *self = self.plus(other);
+    }
+
     /// As `times`, where the memory of `self` may be used again.
     fn into_times(self, other: &Self) -> Self {
         self.times(other)
@@ -86,6 +91,10 @@ impl Weight for BigUint {
 
     fn times(&self, other: &Self) -> Self {
         self * other
+    }
+
+    fn add(&mut self, other: &Self) {
+        *self += other;
     }
 
     fn into_times(mut self, other: &Self) -> Self {

@@ -28,6 +28,9 @@ const EXACT_SAMPLING_SHARE: f64 = 0.25;
 /// If the bounds have not closed in after this many times the planned work, and this much work, they never will.
 const MAX_OVERRUN: f64 = 20.0;
 const MIN_WORK_TO_GIVE_UP: f64 = 2e9;
+/// The two sides are compared once each has this many runs, with an allowance of this many standard errors.
+const MIN_RUNS_TO_COMPARE: u64 = 200;
+const STANDARD_ERRORS: f64 = 3.0;
 /// The work for a lower bound on its own, if the goal cannot be met anyway.
 const LOWER_BOUND_WORK: f64 = 2e9;
 
@@ -204,6 +207,17 @@ impl Runs<'_> {
         }
     }
 
+    /// Whether the two sides plainly disagree by more than the allowed width. One of them is then missing rare, large
+    /// values, as when the proposal never visits a mode, and more runs of the usual kind will not help.
+    fn sides_disagree(&self) -> bool {
+        let generous = |bound: &BettingLowerBound| {
+            let total = bound.total();
+            total.mean() + STANDARD_ERRORS * (total.variance().max(0.0) / total.count as f64).sqrt()
+        };
+        self.bounds.iter().all(|bound| bound.total().count >= MIN_RUNS_TO_COMPARE)
+            && self.bounds.iter().map(generous).product::<f64>() < (1.0 - self.epsilon) / (1.0 + self.epsilon)
+    }
+
     /// The cheapest way to bring one bound within its half of the allowed width.
     fn plan_side(&self, side: usize) -> SidePlan {
         let plans = (0..=LANES.ilog2()).map(|doublings| self.plan_with(side, 1 << doublings));
@@ -352,7 +366,9 @@ impl Sequential for Runs<'_> {
     fn assess(&mut self, plans: &Self::Plan, stopped: bool) -> Estimate {
         let planned = *self.work_planned.get_or_insert(plans[FORWARD].work + plans[CONDITIONAL].work);
         let is_overdue = self.work_spent > (MAX_OVERRUN * planned).max(MIN_WORK_TO_GIVE_UP);
-        let is_hopeless = is_overdue || plans.iter().any(|plan| plan.variance > 4.0 * MAX_VARIANCE);
+        let is_hopeless = is_overdue
+            || self.sides_disagree()
+            || plans.iter().any(|plan| plan.variance > 4.0 * MAX_VARIANCE);
         let answer = self.proved();
         match self.purpose {
             _ if answer.shortfall.is_none() || stopped => answer,

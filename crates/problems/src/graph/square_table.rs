@@ -38,17 +38,12 @@ struct Row {
 impl Row {
     fn new(line: &Line, cells: &JaggedArray<u8>, near_top: bool, marks: &mut DecimalMarks) -> Self {
         let mut filled = cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
-        let first = filled.next().map(|(column, cell)| (column, cell.to_vec())).unwrap_or_default();
+        let first =
+            filled.next().map(|(column, cell)| (column, marks.note(cell).to_vec())).unwrap_or_default();
         let (mut entries, mut invalid_cell) = (Vec::new(), None);
-        if entry(&first.1).is_some() {
-            marks.note(&first.1);
-        }
         for (column, cell) in filled.filter(|(_, cell)| *cell != b"0") {
-            match entry(cell).filter(|&value| is_weight(value)) {
-                Some(value) => {
-                    marks.note(cell);
-                    entries.extend((value > 0.0).then_some((column as u32, value)));
-                }
+            match entry(&marks.note(cell)).filter(|&value| is_weight(value)) {
+                Some(value) => entries.extend((value > 0.0).then_some((column as u32, value))),
                 None => _ = invalid_cell.get_or_insert_with(|| cell.to_vec()),
             }
         }

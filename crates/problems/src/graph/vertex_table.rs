@@ -3,10 +3,10 @@
 use montecount_blocks::{interrupt, memory};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Names, is_weight};
+use super::{Names, weight_of};
 use crate::InputError;
 use crate::error::quoted;
-use crate::text::{DecimalMarks, Fields, Line, Separator, Text, decimal, is_comment, underflows};
+use crate::text::{DecimalMarks, Fields, Line, Separator, Text, decimal, is_comment};
 
 /// How many rows decide the separator.
 const FIRST_ROWS: usize = 50;
@@ -44,7 +44,8 @@ impl VertexWeights {
             let line = Line { raw, input: text.name(), number: *number };
             let cells =
                 Vec::from_iter(fields.split(raw).ok_or_else(|| line.error("a quote is not closed"))?.iter());
-            let is_heading = cells.last().is_none_or(|cell| decimal(cell).is_none()) || cells[0].is_empty();
+            let is_heading =
+                cells.last().is_none_or(|cell| decimal(&marks.note(cell)).is_none()) || cells[0].is_empty();
             if !has_begun && index < MAX_HEADINGS && is_heading {
                 has_row_labels = matches!(cells[..], [[], _, _]);
                 continue;
@@ -57,9 +58,8 @@ impl VertexWeights {
             };
             let vertex =
                 find(name).ok_or_else(|| line.error(format!("the graph has no vertex {}", quoted(name))))?;
-            let weight = decimal(cell).filter(|&weight| is_weight(weight) && !underflows(cell, weight));
+            let weight = weight_of(&marks.note(cell));
             let weight = weight.ok_or_else(|| line.expected("a number from 0 to 1e290", Some(cell)))?;
-            marks.note(cell);
             if weights[vertex as usize].replace(weight).is_some() {
                 return Err(line.error(format!("the vertex {} has a row already", quoted(name))));
             }

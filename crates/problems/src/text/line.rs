@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use crate::InputError;
@@ -135,32 +136,50 @@ pub(crate) fn decimal(word: &[u8]) -> Option<f64> {
     value.filter(|value| value.is_finite())
 }
 
-/// Watches the numbers of a table for `1.200` together with `2,5`. Where the comma is the decimal mark, the point
-/// groups thousands, and [`decimal`] would make the first number a thousand times too small.
+/// Watches the numbers of a table for marks that may group thousands. `1,200` is 1.2 only beside a number such as
+/// `2,5`, and beside that `1.200` may be 1200.
 #[derive(Default)]
 pub(crate) struct DecimalMarks {
-    has_comma: bool,
-    /// The first number whose point may group thousands.
-    grouped: Option<Vec<u8>>,
+    has_decimal_comma: bool,
+    /// The first number whose point may group thousands, and the first whose comma may.
+    grouped_by_point: Option<Vec<u8>>,
+    grouped_by_comma: Option<Vec<u8>>,
 }
 
 impl DecimalMarks {
+    /// Notes a number, and returns it in a form for [`decimal`]. That is right if [`Self::check`] passes.
     #[inline]
-    pub fn note(&mut self, number: &[u8]) {
-        match number.iter().position(|&byte| byte == b'.' || byte == b',') {
-            Some(mark) if number[mark] == b',' => self.has_comma = true,
-            Some(mark @ 1..=3) if self.grouped.is_none() && number.len() == mark + 4 && number[0] != b'0' => {
-                self.grouped = Some(number.to_vec());
+    pub fn note<'a>(&mut self, number: &'a [u8]) -> Cow<'a, [u8]> {
+        let Some(mark) = number.iter().position(|&byte| byte == b'.' || byte == b',') else {
+            return number.into();
+        };
+        let may_group = (1..=3).contains(&mark) && number.len() == mark + 4 && number[0] != b'0';
+        if number[mark] == b'.' {
+            if may_group {
+                self.grouped_by_point.get_or_insert_with(|| number.to_vec());
             }
-            _ => {}
+            return number.into();
         }
+        let with_point = [&number[..mark], b".", &number[mark + 1..]].concat();
+        if parse::<f64>(&with_point).is_none() {
+            return number.into();
+        } else if may_group {
+            self.grouped_by_comma.get_or_insert_with(|| number.to_vec());
+        } else {
+            self.has_decimal_comma = true;
+        }
+        if decimal(number).is_some() { number.into() } else { with_point.into() }
     }
 
     pub fn check(&self) -> Result<(), String> {
-        let Some(number) = self.grouped.as_ref().filter(|_| self.has_comma) else { return Ok(()) };
+        let (number, cause) = if self.has_decimal_comma {
+            (&self.grouped_by_point, "other numbers have a decimal comma, so the point")
+        } else {
+            (&self.grouped_by_comma, "the comma")
+        };
+        let Some(number) = number else { return Ok(()) };
         Err(format!(
-            "other numbers have a decimal comma, so the point in {} may group thousands; write all numbers with the \
-             same decimal mark and without grouping",
+            "{cause} in {} may group thousands; write all numbers with a decimal point and without grouping",
             quoted(number)
         ))
     }

@@ -32,7 +32,7 @@ impl CommandSpec for SampleIndependentSets {
     const ABOUT: &'static str =
         "Draw independent sets of a graph, uniformly or in proportion to fugacity^size";
     const QUANTITY: &'static str = "samples";
-    const SAMPLING: u32 = 1;
+    const SAMPLING: u32 = 2;
 
     type Input = VertexWeighted;
     type Options = SampleIndependentSetsOptions;

@@ -33,7 +33,7 @@ impl CommandSpec for SampleMatchings {
     const WORDS: &'static [&'static str] = &["sample", "matchings"];
     const ABOUT: &'static str = "Draw matchings of a graph, uniformly or in proportion to fugacity^size";
     const QUANTITY: &'static str = "samples";
-    const SAMPLING: u32 = 1;
+    const SAMPLING: u32 = 2;
 
     type Input = EdgeList;
     type Options = SampleMatchingsOptions;

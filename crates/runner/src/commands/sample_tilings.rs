@@ -15,7 +15,7 @@ impl CommandSpec for SampleTilings {
     const WORDS: &'static [&'static str] = &["sample", "tilings"];
     const ABOUT: &'static str = "Draw domino tilings of a region, exactly uniformly";
     const QUANTITY: &'static str = "samples";
-    const SAMPLING: u32 = 1;
+    const SAMPLING: u32 = 2;
 
     type Input = Region;
     type Options = SampleOptions;

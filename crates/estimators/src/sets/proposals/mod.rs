@@ -5,6 +5,7 @@ mod frontier;
 mod fugacities;
 mod messages;
 mod walk_trees;
+mod window;
 mod windows;
 
 pub use walk_trees::WalkTreeProposal;

@@ -7,9 +7,10 @@ use crate::error::{Refusal, quoted};
 use crate::graph::{EdgeList, Format, ReadOptions, header};
 use crate::text::{Separator, decimal, parse};
 
-/// Why the first or the last row may not be an edge, and which of them it is.
+/// Why a row may not be what it was read as, and which row it is.
 pub(super) enum Doubt {
-    Title(usize, String),
+    /// A row of the sample, by its line.
+    Row(usize, Refusal),
     First(Refusal),
     Last(Refusal),
 }
@@ -22,7 +23,7 @@ pub(super) fn of(sample: &Sample, graph: &EdgeList, options: &ReadOptions) -> Op
             "expected a title or the two ends of an edge, found the vertex {}",
             quoted(title.cell(0))
         );
-        return Some(Doubt::Title(title.line, cause));
+        return Some(Doubt::Row(title.line, cause.into()));
     }
     let (after_first, before_last) = (&graph.edges[1..], &graph.edges[..graph.edges.len() - 1]);
     if options.header.is_none() && sample.header.is_none() {
@@ -31,11 +32,10 @@ pub(super) fn of(sample: &Sample, graph: &EdgeList, options: &ReadOptions) -> Op
                 Remedy::MarkSizes.because("this may be an edge, or the numbers of vertices and edges"),
             ));
         }
-        // A list that really starts with the edge 0,1 is sorted, or numbers its vertices as they appear.
-        let goes_on_from_it =
-            after_first[0].iter().any(|&end| matches!(graph.names.number(end), Some(0..=2)));
-        if starts_like_pandas(sample, options)
-            && !(goes_on_from_it && first.iter().all(|&end| appears(end, after_first)))
+        // With another separator than pandas' usual one, an edge is far likelier, and the format gets a note.
+        if sample.separator == Separator::Byte(b',')
+            && may_have_pandas_header(sample, graph, options)
+            && !goes_on_from_first_edge(graph)
         {
             let cause = "this may be an edge, or a header that numbers the columns as pandas does";
             return Some(Doubt::First(Remedy::StateHeader.because(cause)));
@@ -50,20 +50,47 @@ pub(super) fn of(sample: &Sample, graph: &EdgeList, options: &ReadOptions) -> Op
             ));
         }
     }
-    let is_total =
-        |&end: &u32| header::is_total(graph.names.get(end).as_bytes()) && !appears(end, before_last);
-    let is_footer = last.iter().any(is_total) || has_the_only_words(graph, last, before_last);
+    if options.format == Some(Format::Edges) {
+        return None;
+    }
+    let vertices = graph.names.len();
+    let has_zero = |row: &&Row| row.cells.iter().last().and_then(decimal) == Some(0.0);
+    if graph.ignores_weights
+        && graph.edges.len() > 10
+        && graph.edges.len() >= vertices * (vertices - 1) / 2
+        && let Some(row) = sample.body.iter().find(has_zero)
+    {
+        let cause =
+            "every pair of vertices has a row, as in a stacked matrix, so a row with a 0 may be no edge";
+        return Some(Doubt::Row(row.line, Remedy::DeleteFooter.because(cause)));
+    }
+    let is_new = |end: u32| !appears(end, before_last);
+    let is_total = |&end: &u32| header::is_total(graph.names.get(end).as_bytes()) && is_new(end);
+    let has_the_only_number = before_last.len() > 2
+        && graph.names.text_count() + 1 == vertices
+        && graph.names.number(last[1]).is_some()
+        && last.into_iter().all(is_new);
+    let is_footer =
+        last.iter().any(is_total) || has_the_only_number || has_the_only_words(graph, last, before_last);
     let cause = "this may be an edge or a footer, since it has a word that no other row has";
-    (options.format != Some(Format::Edges) && is_footer)
-        .then(|| Doubt::Last(Remedy::DeleteFooter.because(cause)))
+    is_footer.then(|| Doubt::Last(Remedy::DeleteFooter.because(cause)))
 }
 
 /// Whether the first row is read as an edge, and may be the names 0, 1, ... that pandas gives to columns.
-pub(super) fn starts_like_pandas(sample: &Sample, options: &ReadOptions) -> bool {
+pub(super) fn may_have_pandas_header(sample: &Sample, graph: &EdgeList, options: &ReadOptions) -> bool {
+    let is_repeated = || graph.weights.is_none() && graph.edges[1..].contains(&graph.edges[0]);
     options.header.is_none()
         && sample.header.is_none()
-        && sample.separator == Separator::Byte(b',')
         && sample.body[0].cells.iter().zip(0..).all(|(cell, column)| parse(cell) == Some(column))
+        && graph.edges.len() > 1
+        && !is_repeated()
+}
+
+/// A list that really starts with the edge 0,1 is sorted, or numbers its vertices as they appear.
+fn goes_on_from_first_edge(graph: &EdgeList) -> bool {
+    let rest = &graph.edges[1..];
+    rest[0].iter().any(|&end| matches!(graph.names.number(end), Some(0..=2)))
+        && graph.edges[0].iter().all(|&end| appears(end, rest))
 }
 
 fn appears(vertex: u32, edges: &[[u32; 2]]) -> bool {

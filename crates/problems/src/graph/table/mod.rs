@@ -91,12 +91,12 @@ pub(super) fn read(text: &mut Text, options: ReadOptions) -> Result<Table, Input
     }
     let first_line = reader.first_line;
     let mut graph = reader.finish(&statements).map_err(|cause| text.error(cause))?;
-    if doubts::starts_like_pandas(&sample, &options) {
-        graph.format.push_str(" whose first row, 0,1, is read as an edge and not as a header");
+    if doubts::may_have_pandas_header(&sample, &graph, &options) {
+        graph.format.push_str(" whose first row, 0 and 1, is read as an edge and not as a header");
     }
     match doubts::of(&sample, &graph, &options) {
         None => Ok(Table::Edges(graph)),
-        Some(Doubt::Title(line, cause)) => Err(text.error_at(top + line as u64, cause)),
+        Some(Doubt::Row(line, cause)) => Err(text.error_at(top + line as u64, cause)),
         Some(Doubt::First(cause)) => Err(text.error_at(first_line, cause)),
         Some(Doubt::Last(cause)) => Err(text.error_at(last_line, cause)),
     }
@@ -237,10 +237,9 @@ impl<'a> Reader<'a> {
             Some(column) if self.columns.weight.is_none() => self.read_attributes(line, cell(column))?,
             _ => self.columns.weight.and_then(cell),
         };
-        if let Some(weight) = weight.filter(|_| self.graph.weights.is_some()) {
-            self.decimal_marks.note(weight);
-        }
-        self.graph.push(line, [self.interner.name(from), self.interner.name(to)], weight)
+        let weight =
+            weight.filter(|_| self.graph.weights.is_some()).map(|weight| self.decimal_marks.note(weight));
+        self.graph.push(line, [self.interner.name(from), self.interner.name(to)], weight.as_deref())
     }
 
     fn read_direction(&mut self, line: &Line, cell: Option<&[u8]>) -> Result<(), InputError> {
@@ -330,12 +329,9 @@ impl<'a> Reader<'a> {
             return false;
         }
         if let (Some(weights), Some(column)) = (&mut self.graph.weights, self.columns.weight) {
-            let Some(fresh) = rows.clone().map(|row| weight_of(row[column])).collect::<Option<Vec<_>>>()
-            else {
-                return false;
-            };
+            let fresh = rows.clone().map(|row| weight_of(&self.decimal_marks.note(row[column])));
+            let Some(fresh) = fresh.collect::<Option<Vec<_>>>() else { return false };
             weights.extend(fresh);
-            rows.clone().for_each(|row| self.decimal_marks.note(row[column]));
         }
         let vertices = self.interner.all(rows.flat_map(|row| [row[from], row[to]]));
         self.graph.edges.extend_from_slice(vertices.as_chunks().0);

@@ -222,8 +222,9 @@ fn find_header(
     let is_vertex = |name: &[u8]| {
         !name.is_empty() && rest.iter().any(|row| row.cells.iter().take(2).any(|end| end == name))
     };
+    let is_above_matrix = is_numeric(rest, 1) && is_numeric(rest, 2);
     let is_words_above_numbers = !first.cells.iter().any(is_number)
-        && !first.cells.iter().take(2).any(is_vertex)
+        && (is_above_matrix || !first.cells.iter().take(2).any(is_vertex))
         && columns.clone().any(|column| !is_missing(first.cell(column)) && is_numeric(rest, column));
     if is_above_index || is_words_above_numbers {
         return Ok((titles, true));
