@@ -125,14 +125,19 @@ impl Replicas {
                 self.take_lower_bound();
                 return Some(sweeps);
             }
-            if !matches!(limit, CoalescenceLimit::Sweeps(_)) && sweeps >= 64 && sweeps.is_power_of_two() {
+            if !matches!(limit, CoalescenceLimit::Sweeps(_))
+                && sweeps >= (most / 8).clamp(4, 64)
+                && sweeps.is_power_of_two()
+            {
                 // Give up if the open lanes have stalled, and too few meet by luck for all to do so in time.
                 let sites = self.bounds.iter().map(|site| u64::from(site.open().count())).sum::<u64>();
                 let share_open = f64::from(open.count()) / LANES as f64;
                 let left_at_the_limit = LANES as f64 * libm::pow(share_open, (MAX_SWEEPS / sweeps) as f64);
                 let hopeless = open == Lanes::ALL || sweeps >= 1024 && left_at_the_limit > 20.0;
                 let now = sites as f64 / share_open;
-                if now > 0.95 * std::mem::replace(&mut open_sites, now) && hopeless {
+                // A short limit leaves time for few more doublings, so each must gain more.
+                let stall = if sweeps < 64 { 0.75 } else { 0.95 };
+                if now > stall * std::mem::replace(&mut open_sites, now) && hopeless {
                     return None;
                 }
             }

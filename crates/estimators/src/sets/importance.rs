@@ -34,9 +34,14 @@ impl<M: Model> Sets<'_, M> {
         let mut best: Option<ImportanceSampler<M::Proposal>> = None;
         for effort in 0.. {
             let least_work = best.as_ref().map_or(f64::INFINITY, |best| best.projected_work(goal));
-            let work = M::proposal_work(self.graph, effort, best.as_ref().map(ImportanceSampler::proposal));
-            if work.is_none_or(|work| WORTH_REBUILDING * work > least_work) {
+            let work =
+                |effort| M::proposal_work(self.graph, effort, best.as_ref().map(ImportanceSampler::proposal));
+            if work(effort).is_none_or(|work| WORTH_REBUILDING * work > least_work) {
                 break;
+            }
+            // If the first proposal is hopeless, the second is seldom enough.
+            if effort == 1 && least_work.is_infinite() && work(2).is_some() {
+                continue;
             }
             let (graph, fugacities) = (self.graph, self.fugacities());
             let built = executor.interruptible(|executor| {

@@ -14,6 +14,8 @@ use super::{ChainKind, Model};
 
 /// If a chain coalesces within this many sweeps, a more expensive one cannot beat it.
 const QUICK_COALESCENCE: u64 = 128;
+/// Bounding chains hardly ever meet in all lanes within fewer sweeps.
+const MIN_SWEEPS: u64 = 40;
 /// The sweeps that a chain gets before the next one is tried.
 const SHORT_TRY: u64 = 1024;
 /// What exact counting gets once sampling has turned out to have no proof.
@@ -109,6 +111,9 @@ impl<'a, M: Model> Sets<'a, M> {
             let dynamics = executor.interruptible(|_| self.dynamics(kind)).ok_or(Shortfall::Stopped)?;
             let chain = dynamics.chain(self.fugacities());
             let affordable = (work.min(least_work) / chain.work()) as u64;
+            if affordable < MIN_SWEEPS && self.options.burn_in.is_none() {
+                continue;
+            }
             let is_cut_short = is_short && affordable > SHORT_TRY && self.options.burn_in.is_none();
             let limit = match self.options.limit() {
                 CoalescenceLimit::Usual if is_cut_short => CoalescenceLimit::UsualWithin(SHORT_TRY),

@@ -104,6 +104,22 @@ impl Tree {
     }
 }
 
+/// Whether some subgraph has no degree below `degree`. The treewidth is then at least that.
+pub(super) fn has_core(graph: &Graph, degree: usize) -> bool {
+    memory::require::<[usize; 2]>(graph.vertices());
+    let mut degrees = Vec::from_iter(graph.adjacency().iter().map(<[u32]>::len));
+    let mut removed =
+        Vec::from_iter((0..graph.vertices() as u32).filter(|&vertex| degrees[vertex as usize] < degree));
+    while let Some(vertex) = removed.pop() {
+        interrupt::tick(1 + graph.neighbours(vertex).len());
+        for &other in graph.neighbours(vertex) {
+            removed.extend((degrees[other as usize] == degree).then_some(other));
+            degrees[other as usize] -= 1;
+        }
+    }
+    degrees.into_iter().any(|own| own >= degree)
+}
+
 /// The graph as elimination fills it in.
 struct Filled {
     /// These may still hold eliminated vertices.

@@ -11,13 +11,18 @@ use montecount_chains::Fugacity;
 use montecount_problems::graph::Graph;
 use num_bigint::BigUint;
 
-use super::order::{Tree, min_fill};
+use super::order::{Tree, has_core, min_fill};
 use super::tables::Table;
 use super::{Choices, build, sum};
 
 const WORK_PER_STATE: f64 = 100.0;
 /// A graph with no more edges takes less time than asking all ranks whether to stop.
 const MAX_EDGES_UNINTERRUPTED: usize = 64;
+
+/// A subgraph whose degrees are all this large is not tried within a budget, unless the graph is small enough for
+/// its independent sets to be few.
+const HOPELESS_CORE: usize = 28;
+const MAX_DENSE_VERTICES: usize = 20_000;
 
 /// The counted work that a graph may take.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +66,10 @@ impl<C: Choices> SparseElimination<C> {
     }
 
     fn build(executor: &mut impl Executor, graph: &Graph, budget: Budget) -> Option<Self> {
+        let is_dense = graph.vertices() <= MAX_DENSE_VERTICES && C::USES_VERTICES;
+        if budget.work.is_finite() && !is_dense && has_core(graph, HOPELESS_CORE) {
+            return None;
+        }
         let as_given: Vec<u32> = (0..graph.vertices() as u32).collect();
         let mut trees = vec![Tree::new(graph, &as_given)];
         let mut states = trees[0].estimated_states(C::USES_VERTICES);

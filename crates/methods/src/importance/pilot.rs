@@ -11,6 +11,8 @@ use super::smc::{Design, Particles};
 const MIN_VARIANCE_TO_RESAMPLE: f64 = 1.5;
 /// The variance that a segment should add. Shorter segments lose more to the errors of looking ahead.
 const VARIANCE_PER_SEGMENT: f64 = 0.7;
+/// With more, a few particles take all the weight, and resampling is not worth a try.
+const MAX_VARIANCE_PER_SEGMENT: f64 = 4.0;
 const MAX_SEGMENTS: usize = 1024;
 /// Looking ahead may take this many times the work of the steps themselves.
 const MAX_LOOK_AHEAD: f64 = 2.0;
@@ -37,7 +39,10 @@ impl Pilot {
         let segments =
             ((ln_variance / VARIANCE_PER_SEGMENT) as usize).min(MAX_SEGMENTS).min(proposal.steps());
         let segments = segments.min((MAX_LOOK_AHEAD / proposal.look_ahead_share()) as usize);
-        let (resampled, _) = Self::with_segments(proposal, segments.max(1), block)?;
+        if segments < 2 || ln_variance > MAX_VARIANCE_PER_SEGMENT * segments as f64 {
+            return Some(plain);
+        }
+        let (resampled, _) = Self::with_segments(proposal, segments, block)?;
         let cost = |pilot: &Self| pilot.work_per_batch * pilot.variances.iter().sum::<f64>();
         Some(if cost(&resampled) < cost(&plain) { resampled } else { plain })
     }

@@ -73,6 +73,16 @@ impl Frontier {
         self.graph.adjacency().items()[arc]
     }
 
+    /// All steps, in runs that are long enough to share among threads and short enough to keep in memory.
+    pub fn waves(&self) -> impl Iterator<Item = Range<u32>> {
+        const STEPS_PER_WAVE: usize = 2048;
+        let steps = self.order.len();
+        (0..steps).step_by(STEPS_PER_WAVE).map(move |first| {
+            interrupt::poll();
+            first as u32..steps.min(first + STEPS_PER_WAVE) as u32
+        })
+    }
+
     /// The steps from `step` on that can read a flag that was set before it.
     pub fn horizon(&self, step: usize) -> Range<usize> {
         step..step.max(self.reach[step] as usize)

@@ -11,14 +11,15 @@ use montecount_problems::JaggedArray;
 use montecount_problems::graph::Graph;
 use montecount_rng_streams::simd::vectorized;
 use montecount_rng_streams::{LANES, Lanes};
+use rayon::prelude::*;
 
 use super::frontier::{Frontier, UNTOUCHED};
 use super::fugacities::{bits_per_step, guiding};
-use super::messages::propagate;
+use super::messages::{LaterSums, propagate};
 use crate::sets::part::SiteIndex;
 
 /// At each level of effort, a branch is followed if its share in the root's odds is at least this.
-const MIN_INFLUENCES: [f64; 3] = [0.02, 0.004, 0.001];
+const MIN_INFLUENCES: [f64; 4] = [0.02, 0.004, 0.001, 0.0003];
 const MAX_DEPTH: usize = 8;
 /// Probabilities are whole multiples of the reciprocal of this.
 const SCALE: i32 = 1 << 23;
@@ -75,10 +76,11 @@ impl WalkTreeProposal {
         }
         let fugacities = Vec::from_iter(sites.iter().map(|&site| fugacities.of(site)));
         let bits_per_step = bits_per_step(&fugacities)?;
-        let mut builder = TreeBuilder::new(&frontier, &fugacities, MIN_INFLUENCES[effort]);
+        let builder = TreeBuilder::new(&frontier, &fugacities, MIN_INFLUENCES[effort]);
         let mut trees = JaggedArray::default();
-        for step in (0..graph.vertices() as u32).ticking() {
-            trees.push_checked(builder.trees(step).iter().copied());
+        for steps in frontier.waves() {
+            let wave: Vec<Vec<Node>> = steps.into_par_iter().map(|step| builder.trees(step)).collect();
+            wave.into_iter().for_each(|nodes| trees.push_checked(nodes));
         }
         Some(Self { frontier, trees, sites, fugacities, bits_per_step })
     }
@@ -217,7 +219,14 @@ impl Proposal for WalkTreeProposal {
     }
 }
 
-/// Builds the trees of one step after another.
+/// The trees of one step, as they grow.
+struct Growth {
+    step: u32,
+    walk: Vec<u32>,
+    nodes: Vec<Node>,
+}
+
+/// Builds the trees of any step.
 struct TreeBuilder<'a> {
     frontier: &'a Frontier,
     fugacities: &'a [f64],
@@ -226,10 +235,7 @@ struct TreeBuilder<'a> {
     messages: Vec<f64>,
     /// The arcs of each vertex, by falling message.
     strongest: JaggedArray<u32>,
-    /// For each vertex, the sum of the messages from its undecided neighbours.
-    sums: Vec<f64>,
-    walk: Vec<u32>,
-    nodes: Vec<Node>,
+    later_sums: LaterSums,
 }
 
 impl<'a> TreeBuilder<'a> {
@@ -237,44 +243,34 @@ impl<'a> TreeBuilder<'a> {
         let adjacency = frontier.graph.adjacency();
         let messages = propagate(&frontier.graph, |_, arc, sum| guiding(fugacities[arc]) / (1.0 + sum));
         let arcs = (0..adjacency.len()).map(|vertex| adjacency.range(vertex));
-        let sums = arcs.clone().map(|arcs| messages[arcs].iter().sum()).collect();
+        let later_sums = LaterSums::new(&frontier.graph, &messages);
         let mut strongest: JaggedArray<u32> = arcs.map(|arcs| arcs.start as u32..arcs.end as u32).collect();
         strongest.edit(|arcs| {
             arcs.sort_by(|&a, &b| messages[b as usize].total_cmp(&messages[a as usize]));
             Some(arcs.len())
         });
-        Self {
-            frontier,
-            fugacities,
-            min_influence,
-            messages,
-            strongest,
-            sums,
-            walk: Vec::new(),
-            nodes: Vec::new(),
-        }
+        Self { frontier, fugacities, min_influence, messages, strongest, later_sums }
     }
 
-    fn trees(&mut self, step: u32) -> &[Node] {
-        let (frontier, total) = (self.frontier, 1.0 + self.sums[step as usize].max(0.0));
-        for later in frontier.arcs_from(step, step).map(|arc| frontier.head(arc)) {
-            self.sums[later as usize] -= self.messages[frontier.arcs_from(later, step).start];
-        }
-        self.nodes.clear();
-        for arc in frontier.arcs_from(step, step) {
+    fn trees(&self, step: u32) -> Vec<Node> {
+        let (arcs, mut growth) =
+            (self.frontier.arcs_from(step, step), Growth { step, walk: Vec::new(), nodes: Vec::new() });
+        let total = 1.0 + self.later_sums.of(arcs.clone());
+        for arc in arcs {
             // The errors of many partners are independent, so each matters by the root of its probability.
-            let node = self.grow(arc, (self.messages[arc] / total).sqrt() * 0.5, step);
-            self.nodes.push(node);
+            let node = self.grow(arc, (self.messages[arc] / total).sqrt() * 0.5, &mut growth);
+            growth.nodes.push(node);
         }
-        &self.nodes
+        growth.nodes
     }
 
     /// Lists the descendants of the vertex at the end of `last_arc`, and returns its own node.
-    fn grow(&mut self, last_arc: usize, influence: f64, step: u32) -> Node {
+    fn grow(&self, last_arc: usize, influence: f64, growth: &mut Growth) -> Node {
+        let step = growth.step;
         let (vertex, fugacity) = (self.frontier.head(last_arc), guiding(self.fugacities[last_arc]) as f32);
-        let (depth, mut has_children) = (self.walk.len(), false);
-        let mut base = 1.0 + self.sums[vertex as usize];
-        for &earlier in &self.walk {
+        let (depth, mut has_children) = (growth.walk.len(), false);
+        let mut base = 1.0 + self.later_sums.of(self.frontier.arcs_from(vertex, step + 1));
+        for &earlier in &growth.walk {
             let arcs = self.frontier.arcs_from(vertex, earlier);
             base -= arcs
                 .take(1)
@@ -283,7 +279,7 @@ impl<'a> TreeBuilder<'a> {
                 .sum::<f64>();
         }
         let influence_per_odds = influence / base.max(1.0);
-        self.walk.push(vertex);
+        growth.walk.push(vertex);
         for place in self.strongest.range(vertex as usize) {
             interrupt::tick(1);
             let arc = self.strongest.items()[place] as usize;
@@ -291,20 +287,20 @@ impl<'a> TreeBuilder<'a> {
             if influence_per_odds * message < self.min_influence || depth + 1 == MAX_DEPTH {
                 break;
             }
-            if next > step && !self.walk.contains(&next) {
-                let child = self.grow(arc, influence_per_odds * message, step);
+            if next > step && !growth.walk.contains(&next) {
+                let child = self.grow(arc, influence_per_odds * message, growth);
                 base -= message;
                 if child.slot == UNTOUCHED && !child.has_children {
                     // No decision can change this branch.
                     base += f64::from(child.fugacity / child.base);
                 } else {
-                    memory::reserve(&mut self.nodes, 1);
-                    self.nodes.push(Node { is_first_child: !has_children, ..child });
+                    memory::reserve(&mut growth.nodes, 1);
+                    growth.nodes.push(Node { is_first_child: !has_children, ..child });
                     has_children = true;
                 }
             }
         }
-        self.walk.pop();
+        growth.walk.pop();
         let slot = self.frontier.slot(vertex, step);
         Node {
             slot,

@@ -8,7 +8,7 @@ use montecount_rng_streams::math::exp;
 
 use super::frontier::{Frontier, UNTOUCHED};
 use super::fugacities::guiding;
-use super::messages::propagate;
+use super::messages::{LaterSums, propagate};
 
 /// Probabilities are whole multiples of the reciprocal of this.
 pub(super) const SCALE: f64 = 65536.0;
@@ -40,8 +40,7 @@ pub(super) struct WindowFinder<'a> {
     half: usize,
     /// For each arc, −ln of the probability that its head is empty, were the arc not there.
     messages: Vec<f64>,
-    /// For each arc, the sum of its message and those of its tail's later arcs.
-    later_sums: Vec<f64>,
+    later_sums: LaterSums,
 }
 
 impl<'a> WindowFinder<'a> {
@@ -55,12 +54,7 @@ impl<'a> WindowFinder<'a> {
         for message in &mut messages {
             *message = f64::from_bits((message.to_bits() + unit / 2) & !(unit - 1));
         }
-        let mut later_sums = messages.clone();
-        for vertex in 0..graph.vertices() {
-            for arc in graph.adjacency().range(vertex).skip(1).rev() {
-                later_sums[arc - 1] += later_sums[arc];
-            }
-        }
+        let later_sums = LaterSums::new(graph, &messages);
         Self { frontier, fugacities, half, messages, later_sums }
     }
 
@@ -104,7 +98,7 @@ impl<'a> WindowFinder<'a> {
     fn member(&self, vertex: u32, members: &[u32], first: u32) -> Member {
         let arcs = self.frontier.arcs_from(vertex, first);
         let heads = &self.frontier.graph.adjacency().items()[arcs.clone()];
-        let (mut conflicts, mut outside) = (0, self.later_sums[arcs.clone()].first().map_or(0.0, |&sum| sum));
+        let (mut conflicts, mut outside) = (0, self.later_sums.of(arcs.clone()));
         let mut link = |bit: usize, place: usize| {
             conflicts |= 1 << bit;
             outside -= self.messages[arcs.start + place];

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use montecount_blocks::{interrupt, memory};
+use montecount_blocks::memory;
 use montecount_chains::Fugacities;
 use montecount_methods::importance::{Driver, LaneBytes, LaneWeights, Proposal};
 use montecount_problems::JaggedArray;
@@ -21,8 +21,6 @@ use super::window::{SCALE, Window, WindowFinder};
 const HALF_WINDOWS: [usize; 4] = [6, 8, 10, 12];
 /// The entries that all tables together may have.
 const MAX_ENTRIES: usize = 1 << 28;
-/// The threads find the windows of this many steps at a time.
-const STEPS_PER_WAVE: usize = 2048;
 
 /// The proposal for independent sets.
 pub struct WindowProposal {
@@ -57,9 +55,7 @@ impl WindowProposal {
         let (mut read, mut table_starts) = (JaggedArray::default(), Vec::new());
         // A lattice has few distinct tables, which then stay in the cache.
         let (mut tables, mut starts, mut entries) = (Vec::new(), HashMap::default(), 0);
-        for first in (0..graph.vertices()).step_by(STEPS_PER_WAVE) {
-            interrupt::poll();
-            let steps = first as u32..graph.vertices().min(first + STEPS_PER_WAVE) as u32;
+        for steps in frontier.waves() {
             let windows: Vec<Window> = steps.into_par_iter().map(|step| finder.window(step)).collect();
             let mut fresh = Vec::new();
             for window in &windows {
