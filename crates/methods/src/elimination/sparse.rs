@@ -23,6 +23,7 @@ const MAX_EDGES_UNINTERRUPTED: usize = 64;
 /// its independent sets to be few.
 const HOPELESS_CORE: usize = 28;
 const MAX_DENSE_VERTICES: usize = 20_000;
+const MAX_VERTICES_OF_WIDE_BAGS: usize = 2000;
 
 /// The counted work that a graph may take.
 #[derive(Clone, Copy, Debug)]
@@ -74,8 +75,11 @@ impl<C: Choices> SparseElimination<C> {
         let mut trees = vec![Tree::new(graph, &as_given)];
         let mut states = trees[0].estimated_states(C::USES_VERTICES);
         if states > 16.0 * graph.vertices() as f64 + 256.0 {
-            // Bags can be half as wide again as the budget's logarithm, if their vertices conflict.
-            let widest = (1.5 * libm::log2(budget.work / WORK_PER_STATE)) as usize;
+            // Bags can be half as wide again as the budget's logarithm, and far wider in a small graph whose vertices
+            // conflict.
+            let is_small = C::USES_VERTICES && graph.vertices() <= MAX_VERTICES_OF_WIDE_BAGS;
+            let widest =
+                if is_small { usize::MAX } else { (1.5 * libm::log2(budget.work / WORK_PER_STATE)) as usize };
             let by_fill = min_fill(graph, widest, (budget.work / 4.0).min(states * WORK_PER_STATE));
             for order in [by_fill, graph.components_of([0]).items().iter().rev().copied().collect()] {
                 let tree = Tree::new(graph, &order);
