@@ -132,6 +132,8 @@ def _edge_list(held: Any, reading: Reading, weighted: bool = False) -> Source:
     others = [label for place, label in enumerate(labels or []) if place not in roles["ends"]]
     directions = [] if roles.get("direction") is None else sorted(set(map(str, columns[roles["direction"]])))
     nodes, ends = _ends(*(columns[end] for end in roles["ends"]))
+    if roles.get("ignores_weights") and not _says_edges(reading) and _is_stacked_matrix(ends, columns[-1]):
+        raise ValueError("every pair of vertices has a row, as in a stacked matrix; drop the rows with a 0")
     edges = Edges(
         None if nodes is None else list(map(str, nodes)),
         ends,
@@ -142,6 +144,15 @@ def _edge_list(held: Any, reading: Reading, weighted: bool = False) -> Source:
         are_parallel="key" in map(_normalized, others) and not options.get("unweighted"),
     )
     return Source(("edges", edges), nodes)
+
+
+def _is_stacked_matrix(ends: Any, last_column: Any) -> bool:
+    import numpy as np
+
+    if len(ends) <= 10 or _numbers(last_column[: _native.ROWS_EXAMINED]).all():
+        return False
+    vertices = len(np.unique(ends))
+    return len(ends) >= vertices * (vertices - 1) // 2
 
 
 def _may_be_a_matrix(columns: list[Any], is_tuples: bool) -> bool:
@@ -309,7 +320,8 @@ def _is_adjacency_frame(held: Any) -> bool:
     """Whether it is a square data frame with the same labels above and beside it, and not just 0, 1, ..."""
     if not hasattr(held, "iloc") or held.ndim != 2 or held.shape[0] != held.shape[1]:
         return False
-    return not _is_numbering(held.index) and set(map(_key, held.index)) == set(map(_key, held.columns))
+    # A short list of edges has the default numbering on both sides too.
+    return (len(held) > 4 or not _is_numbering(held.index)) and set(map(_key, held.index)) == set(map(_key, held.columns))
 
 
 def _may_be_transitions(held: Any) -> bool:
@@ -378,7 +390,9 @@ def _in_order_of_rows(frame: Any) -> tuple[list[Hashable], Any]:
         return rows, entries[:, [places[_key(label)] for label in rows]]
     # An axis with default numbering takes the other axis's labels, unless a label would then move.
     if places.keys().isdisjoint(map(_key, rows)):
-        if _is_numbering(rows):
+        endings = [re.findall(r"\d+", str(label))[-1:] for label in labels]
+        numbers = [int(ending[0]) for ending in endings] if all(endings) else []
+        if _is_numbering(rows) and numbers == sorted(numbers):
             return labels, entries
         if _is_numbering(labels):
             return rows, entries

@@ -40,9 +40,11 @@ def lay_out(
 def _vertex_table(options: dict[str, Any]) -> Iterator[None]:
     """Replaces a dictionary or a series of fugacities by a file, which lasts for as long as the job."""
     fugacities: Any = options.get("fugacities")
-    if not hasattr(fugacities, "items"):
+    if fugacities is None or isinstance(fugacities, str | os.PathLike):
         yield
         return
+    if not hasattr(fugacities, "items") or hasattr(fugacities, "columns"):
+        raise ValueError("`fugacities` is a path, or a dictionary or a series with a number for each node")
     with tempfile.TemporaryDirectory() as folder:
         options["fugacities"] = os.path.join(folder, "fugacities.csv")
         with open(options["fugacities"], "w", encoding="utf-8", newline="") as file:

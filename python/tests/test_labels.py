@@ -160,3 +160,12 @@ def test_fugacities_go_by_their_nodes():
         assert mc.independent_sets(graph, fugacities=given).estimate == 1 + 2 + 3 + 5 + 2 * 5
     with pytest.raises(ValueError, match="has no row"):
         mc.independent_sets(graph, fugacities={7: 1})
+
+
+def test_a_stacked_matrix_and_reordered_columns_are_refused():
+    adjacency = nx.to_pandas_adjacency(nx.petersen_graph())
+    assert mc.independent_sets(adjacency).estimate == 76
+    with pytest.raises(ValueError, match="stacked"):
+        mc.independent_sets(adjacency.stack().rename("weight").rename_axis(["from", "to"]).reset_index())
+    with pytest.raises(ValueError, match="labels"):
+        mc.chain(pd.DataFrame([[0.2, 0.8], [0.5, 0.5]], columns=["to_1", "to_0"]))

@@ -351,10 +351,14 @@ fn sites_take_weights_from_files() {
 fn sums_and_lists_of_neighbours_are_not_taken_for_vertices() {
     let margins = ",a,b,All\na,1,2,3\nb,4,1,5\nAll,5,3,8\n";
     assert_refused("chain FILE --normalize", "m.csv", margins, "sums");
+    assert_refused("chain FILE --normalize", "m.csv", &margins.replace("All", "Gesamt"), "sums");
+    assert_refused("chain FILE", "m.csv", ",to_1,to_0\n0,0.2,0.8\n1,0.55,0.45\n", "no row has the name");
     for (contents, cause) in [
         (margins, "sums"),
         ("source,target,weight\na,b,1\nb,c,2\nTotal,2 rows,3\n", "footer"),
         ("source,target\na,b\nb,c\nc,d\nCount,3\n", "footer"),
+        (",0\n0,\"(5, 7)\"\n1,\"(7, 9)\"\n", "whole edge"),
+        ("0,19,a,b\n1,16,c,b\n2,3,b,d\n", "--columns"),
         ("node,neighbours\n1,\"[2, 3]\"\n2,[3]\n3,[]\n", "neighbours"),
         ("source,target\na,b;c\nb,c\nc,a\n", "neighbours"),
         ("node,friends\nAda King,\"Bo Li, Cy\"\nBo Li,Cy\nCy,Bo Li\n", "neighbours"),
@@ -394,7 +398,7 @@ fn a_comma_before_three_digits_is_decimal_only_beside_another_decimal_comma() {
         |weights: [&str; 2]| format!("from;to;weight\na;b;{}\na;c;{}\nb;a;1\n", weights[0], weights[1]);
     assert_eq!(
         scores("pagerank FILE", "g.csv", &edges(["1,808", "0,492"])),
-        scores("pagerank FILE", "g.csv", &edges(["1.808", "0.492"]))
+        scores("pagerank FILE", "g.csv", &edges(["1.8080", "0.492"]))
     );
     assert_refused("pagerank FILE", "g.csv", &edges(["1,808", "492"]), "thousands");
     assert_eq!(

@@ -10,7 +10,9 @@ use num_bigint::BigUint;
 use super::part::{FUGACITY_RANGE, Part, SiteIndex};
 use super::{Model, Sets};
 use montecount_methods::big_product;
-use montecount_methods::elimination::{Budget, Choices, NarrowElimination, SparseElimination, Structures};
+use montecount_methods::elimination::{
+    Budget, Choices, NarrowElimination, RoundedSum, SparseElimination, Structures,
+};
 use montecount_methods::{Estimate, Goal};
 
 /// The most work that `auto` spends on all the digits of a count, when the leading ones are known.
@@ -144,15 +146,16 @@ impl<'a, M: Model> Parts<'a, M> {
             if M::Choices::USES_VERTICES { Structures::IndependentSets } else { Structures::Matchings };
         let (index, fugacity) = (SiteIndex::new(&component.graph), component.fugacity.value());
         let weight = |ends| component.weights.as_ref().map_or(1.0, |weights| weights[index.site(ends)]);
-        let sum = elimination.total(structures, |ends| Wide::from(fugacity) * weight(ends))?;
-        self.afford(elimination.operations() * sum.parts().1 as f64 / 1024.0);
+        let RoundedSum { value: sum, roundings } =
+            elimination.sum(structures, |ends| Wide::from(fugacity) * weight(ends))?;
+        self.afford(roundings as f64 * sum.parts().1 as f64 / 256.0);
         if let Some(counts) = &mut self.counts {
             counts.push(
                 elimination.total(structures, |ends| BigUint::from(fugacity as u64) * weight(ends) as u64)?,
             );
         }
         self.product = self.product * sum;
-        self.error += elimination.operations() * f64::EPSILON;
+        self.error += (roundings + 1) as f64 * f64::EPSILON;
         Some(())
     }
 

@@ -18,5 +18,5 @@ mod tables;
 pub use choices::{BlocksAll, BlocksOne, Choices};
 pub use draw::TableSampler;
 pub use factors::{FactorError, FactorGraph};
-pub use narrow::{NarrowElimination, Structures};
+pub use narrow::{NarrowElimination, RoundedSum, Structures};
 pub use sparse::{Budget, SparseElimination};

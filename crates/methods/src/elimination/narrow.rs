@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use montecount_blocks::{interrupt, memory};
+use montecount_blocks::{Wide, interrupt, memory};
 use montecount_problems::JaggedArray;
 use montecount_problems::graph::Graph;
 
@@ -51,12 +51,9 @@ impl NarrowElimination {
         tree.visit_bags(width, |bag| bags.push_checked(bag.iter().copied())).then_some(Self { tree, bags })
     }
 
-    /// A bound on the operations that lead to one term of [`Self::total`], and so on its relative rounding error.
-    pub fn operations(&self) -> f64 {
-        let own = |(bag, children): (&[u32], &[u32])| {
-            (2.0 * 3f64.powi(bag.len() as i32) + 2.0) * children.len().max(1) as f64 * 2.0
-        };
-        self.bags.iter().zip(self.tree.children.iter()).map(own).sum()
+    /// As [`Self::total`] in floating point, with a bound on its rounding. Each `weight` may be rounded once.
+    pub fn sum(&self, structures: Structures, weight: impl Fn([u32; 2]) -> Wide) -> Option<RoundedSum> {
+        self.total(structures, |ends| RoundedSum { value: weight(ends), roundings: 1 })
     }
 
     /// The total weight of all `structures`, or `None` if there are none. `weight` gets the two ends of an edge,
@@ -82,6 +79,37 @@ impl NarrowElimination {
             stack.push((vertex, sum_out(structures, joined.unwrap_or_else(|| vec![(0, W::one())]), &uses)));
         }
         stack.pop()?.1.remove(&0)
+    }
+}
+
+/// A sum of positive terms. Its relative error is at most `roundings` times the machine epsilon.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RoundedSum {
+    /// The sum.
+    pub value: Wide,
+    /// The most rounded operations that any term went through.
+    pub roundings: u64,
+}
+
+impl Weight for RoundedSum {
+    fn one() -> Self {
+        Self { value: Wide::ONE, roundings: 0 }
+    }
+
+    fn times(&self, other: &Self) -> Self {
+        Self { value: self.value * other.value, roundings: self.roundings + other.roundings + 1 }
+    }
+
+    fn plus(&self, other: &Self) -> Self {
+        Self { value: self.value + other.value, roundings: self.roundings.max(other.roundings) + 1 }
+    }
+
+    fn scaled(&self, weight: f64) -> Self {
+        Self { value: self.value * weight, roundings: self.roundings + 1 }
+    }
+
+    fn bytes(&self) -> usize {
+        size_of::<Self>()
     }
 }
 

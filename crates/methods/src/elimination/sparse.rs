@@ -19,10 +19,8 @@ const WORK_PER_STATE: f64 = 100.0;
 /// A graph with no more edges takes less time than asking all ranks whether to stop.
 const MAX_EDGES_UNINTERRUPTED: usize = 64;
 
-/// A subgraph whose degrees are all this large is not tried within a budget, unless the graph is small enough for
-/// its independent sets to be few.
+/// The matchings of a subgraph whose degrees are all this large have too many states for any budget.
 const HOPELESS_CORE: usize = 28;
-const MAX_DENSE_VERTICES: usize = 20_000;
 const MAX_VERTICES_OF_WIDE_BAGS: usize = 2000;
 
 /// The counted work that a graph may take.
@@ -67,8 +65,7 @@ impl<C: Choices> SparseElimination<C> {
     }
 
     fn build(executor: &mut impl Executor, graph: &Graph, budget: Budget) -> Option<Self> {
-        let is_dense = graph.vertices() <= MAX_DENSE_VERTICES && C::USES_VERTICES;
-        if budget.work.is_finite() && !is_dense && has_core(graph, HOPELESS_CORE) {
+        if !C::USES_VERTICES && budget.work.is_finite() && has_core(graph, HOPELESS_CORE) {
             return None;
         }
         let as_given: Vec<u32> = (0..graph.vertices() as u32).collect();

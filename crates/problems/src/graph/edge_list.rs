@@ -115,16 +115,23 @@ impl EdgeList {
     /// Refuses a cross table with margins, whose last entry is in the row and the column of the sums.
     ///
     /// # Errors
-    /// If the last edge is a loop at a vertex with a name such as `All` or `Total`. The error names `input`.
+    /// If the last edge is a loop at a vertex that has a name such as `Total`, or whose row and column each weigh as
+    /// much as all other entries. The error names `input`.
     pub fn check_for_margins(&self, input: &str) -> Result<(), InputError> {
-        let corner = self.edges.last().filter(|[from, to]| from == to).map(|ends| self.names.get(ends[0]));
-        match corner.filter(|name| header::is_total(name.as_bytes())) {
-            Some(name) => Err(InputError::new(
-                input,
-                format!("the row and the column `{name}` seem to hold sums; leave them out, or rename them"),
-            )),
-            None => Ok(()),
+        let Some(&[corner, _]) = self.edges.last().filter(|[from, to]| from == to) else { return Ok(()) };
+        // The corner, the rest of its row, the rest of its column, and all other entries.
+        let mut sums = [0.0; 4];
+        for (ends, weight) in self.edges.iter().ticking().zip(self.weights.iter().flatten()) {
+            sums[2 * usize::from(ends[0] != corner) + usize::from(ends[1] != corner)] += weight;
         }
+        let are_equal = sums.iter().all(|sum| (sum - sums[0]).abs() < 1e-6 * sums[0]);
+        let name = self.names.get(corner);
+        let is_word = name.chars().filter(|letter| letter.is_alphabetic()).count() > 2;
+        if header::is_total(name.as_bytes()) || are_equal && is_word && self.names.len() > 2 {
+            let cause = format!("the row and the column `{name}` seem to hold sums; leave them out");
+            return Err(InputError::new(input, cause));
+        }
+        Ok(())
     }
 
     /// A hash of the vertices, edges and weights, whatever file they came from.

@@ -6,7 +6,7 @@ use montecount_blocks::memory;
 use super::names::Interner;
 use super::{Direction, EdgeList, Format, Names, ReadOptions, WeightUse, header, is_weight};
 use crate::error::{Refusal, quoted};
-use crate::text::{DecimalMarks, Fields, Line, Separator, decimal, is_comment, underflows};
+use crate::text::{DecimalMarks, Fields, Line, Separator, decimal, digits, is_comment, underflows};
 use crate::{InputError, JaggedArray, Remedy, Text};
 
 /// Titles and a header stand within this many rows of the top.
@@ -167,7 +167,11 @@ impl<'a> Layout<'a> {
             _ if beside.is_empty() => (above, Vec::new()),
             _ if are_numbers || is_permutation() => (beside, above),
             [_, true] => (beside, Vec::new()),
-            [true, false] if above.iter().all(|name| entry(name.1).is_none()) => (above, Vec::new()),
+            [true, false]
+                if above.iter().all(|name| entry(name.1).is_none()) && !are_numbered_out_of_order(&above) =>
+            {
+                (above, Vec::new())
+            }
             _ => (beside, above),
         };
         for (state, &(line, cell)) in (0..).zip(&own) {
@@ -192,6 +196,13 @@ impl<'a> Layout<'a> {
         }
         Ok((if own.is_empty() { Names::counted(states) } else { interner.names }, order))
     }
+}
+
+/// Whether the names all end in numbers that do not rise, as `to_1, to_0` do. Those may be the numbers of the rows.
+fn are_numbered_out_of_order(names: &[(u64, &[u8])]) -> bool {
+    let ending = |name: &[u8]| name.rsplit(|byte| !byte.is_ascii_digit()).next().and_then(digits);
+    let numbers: Option<Vec<u64>> = names.iter().map(|name| ending(name.1)).collect();
+    numbers.is_some_and(|numbers| !numbers.is_sorted())
 }
 
 /// Whether these names only count their places, as `0, 1, ...`, `1, 2, ...`, `V1, V2, ...` and `X1, X2, ...` do.
@@ -260,8 +271,8 @@ pub(super) fn read(text: &mut Text, options: ReadOptions) -> Result<EdgeList, In
 fn read_rows(text: &mut Text, separator: Option<Separator>) -> Result<Vec<Row>, InputError> {
     text.skip_lines(is_comment)?;
     let top = text.long_preview()?.split(|&byte| byte == b'\n').filter(|line| !is_comment(line));
-    let mut fields =
-        Fields::new(separator.unwrap_or_else(|| Separator::of(&top.take(ROWS_EXAMINED).collect::<Vec<_>>())));
+    let separator = separator.unwrap_or_else(|| Separator::of(&top.take(ROWS_EXAMINED).collect::<Vec<_>>()));
+    let mut fields = Fields::new(separator);
     let (mut rows, mut longest, mut marks) = (Vec::new(), 0, DecimalMarks::default());
     while let Some(line) = text.next_line()? {
         let cells = fields.split(line.raw).ok_or_else(|| line.error("a quote is not closed"))?;
@@ -278,6 +289,6 @@ fn read_rows(text: &mut Text, separator: Option<Separator>) -> Result<Vec<Row>, 
             rows.push(row);
         }
     }
-    marks.check().map_err(|cause| text.error(cause))?;
+    marks.check(separator).map_err(|cause| text.error(cause))?;
     Ok(rows)
 }

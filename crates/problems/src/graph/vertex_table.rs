@@ -3,7 +3,7 @@
 use montecount_blocks::{interrupt, memory};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Names, weight_of};
+use super::{Names, header, weight_of};
 use crate::InputError;
 use crate::error::quoted;
 use crate::text::{DecimalMarks, Fields, Line, Separator, Text, decimal, is_comment};
@@ -32,9 +32,8 @@ impl VertexWeights {
                 rows.push((line.number, line.raw.to_vec()));
             }
         }
-        let mut fields = Fields::new(Separator::of(&Vec::from_iter(
-            rows.iter().take(FIRST_ROWS).map(|(_, raw)| &raw[..]),
-        )));
+        let separator = Separator::of(&Vec::from_iter(rows.iter().take(FIRST_ROWS).map(|(_, raw)| &raw[..])));
+        let mut fields = Fields::new(separator);
         memory::require::<[f64; 4]>(names.len());
         let (find, mut weights, mut marks) =
             (names.finder(), vec![None; names.len()], DecimalMarks::default());
@@ -48,6 +47,14 @@ impl VertexWeights {
                 cells.last().is_none_or(|cell| decimal(&marks.note(cell)).is_none()) || cells[0].is_empty();
             if !has_begun && index < MAX_HEADINGS && is_heading {
                 has_row_labels = matches!(cells[..], [[], _, _]);
+                if let [.., first, _] = cells[..]
+                    && (header::is_quantity(first) || first.to_ascii_lowercase().starts_with(b"fugacit"))
+                    && !header::is_quantity(cells[cells.len() - 1])
+                    && cells.len() == 2 + usize::from(has_row_labels)
+                    && separator != Separator::Blanks
+                {
+                    return Err(line.error("the column of the vertices must come before that of the numbers"));
+                }
                 continue;
             }
             has_begun = true;
@@ -64,7 +71,7 @@ impl VertexWeights {
                 return Err(line.error(format!("the vertex {} has a row already", quoted(name))));
             }
         }
-        marks.check().map_err(|cause| text.error(cause))?;
+        marks.check(separator).map_err(|cause| text.error(cause))?;
         let missing =
             |vertex| text.error(format!("the vertex {} has no row", quoted(names.get(vertex).as_bytes())));
         let all = (0..).zip(weights).map(|(vertex, weight)| weight.ok_or_else(|| missing(vertex)));
@@ -104,6 +111,8 @@ mod tests {
     fn refuses_what_it_cannot_use() {
         for (table, cause) in [
             ("a,2\nb c,1\n", "has no row"),
+            ("fugacity,node\n7,7\n", "must come before"),
+            ("a;2.500\nb c;1.250\n7;900\n", "thousands"),
             ("a,x\nb c,1\n7,1\n", "has no row"),
             ("a,2\nb c,1\n7,1\nd,1\n", "no vertex"),
             ("a,2\nb c,1\n7,1\na,2\n", "a row already"),

@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
+use super::fields::Separator;
 use crate::InputError;
 use crate::error::{Refusal, quoted};
 
@@ -141,6 +142,7 @@ pub(crate) fn decimal(word: &[u8]) -> Option<f64> {
 #[derive(Default)]
 pub(crate) struct DecimalMarks {
     has_decimal_comma: bool,
+    has_decimal_point: bool,
     /// The first number whose point may group thousands, and the first whose comma may.
     grouped_by_point: Option<Vec<u8>>,
     grouped_by_comma: Option<Vec<u8>>,
@@ -157,6 +159,8 @@ impl DecimalMarks {
         if number[mark] == b'.' {
             if may_group {
                 self.grouped_by_point.get_or_insert_with(|| number.to_vec());
+            } else {
+                self.has_decimal_point = true;
             }
             return number.into();
         }
@@ -171,15 +175,21 @@ impl DecimalMarks {
         if decimal(number).is_some() { number.into() } else { with_point.into() }
     }
 
-    pub fn check(&self) -> Result<(), String> {
+    /// Spreadsheets that separate cells by semicolons group thousands by points.
+    pub fn check(&self, separator: Separator) -> Result<(), String> {
         let (number, cause) = if self.has_decimal_comma {
             (&self.grouped_by_point, "other numbers have a decimal comma, so the point")
+        } else if separator == Separator::Byte(b';')
+            && !self.has_decimal_point
+            && self.grouped_by_point.is_some()
+        {
+            (&self.grouped_by_point, "the cells are separated by semicolons, so the point")
         } else {
             (&self.grouped_by_comma, "the comma")
         };
         let Some(number) = number else { return Ok(()) };
         Err(format!(
-            "{cause} in {} may group thousands; write all numbers with a decimal point and without grouping",
+            "{cause} in {} may group thousands; write all numbers without grouping, and with one decimal mark that is not always before three digits",
             quoted(number)
         ))
     }

@@ -21,7 +21,7 @@ pub(super) fn find(table: &Table, columns: &[usize], options: &ReadOptions) -> R
         [] => by_place(table, columns, options)?,
     };
     if options.format != Some(Format::Edges) && lists_neighbours(table, ends) {
-        return Err(foreign::refusal("a table with a list of neighbours in each row"));
+        return Err(foreign::refusal("a table with a list of neighbours, or a whole edge, in one cell"));
     }
     Ok(ends)
 }
@@ -36,7 +36,7 @@ fn lists_neighbours(table: &Table, [from, to]: [usize; 2]) -> bool {
         };
         !sources.contains(cell) && (is_made_of_sources(b",;|'()") || is_made_of_sources(b" "))
     };
-    let is_bracketed = |cell: &[u8]| matches!(cell, [b'[', .., b']'] | [b'{', .., b'}']);
+    let is_bracketed = |cell: &[u8]| matches!(cell, [b'[', .., b']'] | [b'{', .., b'}'] | [b'(', .., b')']);
     table.is_all(to, is_bracketed) && !table.is_all(from, is_bracketed)
         || sources.len() == table.rows.len() && values(table.rows, to).any(is_list)
 }
@@ -138,7 +138,8 @@ fn third_may_be_an_end(table: &Table, ends: [usize; 2], third: usize, is_the_wei
             let is_alike = is_numeric(rows, third) && is_integers(second) == is_integers(third);
             let is_full = rows.iter().all(|row| third < row.cells.len());
             let is_index = counts_rows(rows, first) || is_shuffled_index(table, ends, third);
-            is_index && is_full && is_alike && !is_constant && !is_the_weight
+            let is_before_names = !is_numeric(rows, third) && share_a_name(rows, [third, third + 1]);
+            is_index && is_full && (is_alike || is_before_names) && !is_constant && !is_the_weight
         }
         [false, false] => !is_numeric(rows, third) && !is_unrelated(table, ends, third),
         _ => !share_a_name(rows, ends),

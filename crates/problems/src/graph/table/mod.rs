@@ -92,7 +92,7 @@ pub(super) fn read(text: &mut Text, options: ReadOptions) -> Result<Table, Input
     let first_line = reader.first_line;
     let mut graph = reader.finish(&statements).map_err(|cause| text.error(cause))?;
     if doubts::may_have_pandas_header(&sample, &graph, &options) {
-        graph.format.push_str(" whose first row, 0 and 1, is read as an edge and not as a header");
+        graph.format.push_str(", with its first row read as an edge and not as a header");
     }
     match doubts::of(&sample, &graph, &options) {
         None => Ok(Table::Edges(graph)),
@@ -134,6 +134,11 @@ impl<'a> Reader<'a> {
             (false, true) => "edge list with a title and a header",
         };
         let mut graph = EdgeList::numbered(0, Direction::Unstated, format);
+        let named_cells = [columns.direction, columns.attributes].iter().flatten().count();
+        if sample.header.is_none() && first.cells.len() > 2 + named_cells {
+            let [from, to] = columns.ends.map(|column| column + 1);
+            graph.format += &format!(" whose ends are columns {from} and {to}");
+        }
         (graph.weights, graph.ignores_weights) =
             (columns.weight.map(|_| Vec::new()), columns.ignores_weights);
         let header = sample
@@ -340,7 +345,7 @@ impl<'a> Reader<'a> {
 
     fn finish(self, statements: &Statements) -> Result<EdgeList, Refusal> {
         let Self { mut graph, interner, options, other_attribute, sample, columns, decimal_marks, .. } = self;
-        decimal_marks.check()?;
+        decimal_marks.check(sample.separator)?;
         let mut names = sample.header.iter().flat_map(JaggedArray::iter).enumerate();
         let has_keys =
             names.any(|(column, name)| header::is_multigraph_key(name) && !columns.ends.contains(&column));
