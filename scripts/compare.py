@@ -9,10 +9,18 @@ import os
 import tempfile
 from pathlib import Path
 
-from peers import convex, dnf, pagerank, pi, python, sets
+from peers import convex, dnf, flux, pagerank, pi, python, sets
 from peers.timing import DEFAULT_BINARY, Montecount
 
-COMPARISONS = {"dnf": dnf, "pi": pi, "sets": sets, "convex": convex, "pagerank": pagerank, "python": python}
+COMPARISONS = {
+    "dnf": dnf,
+    "pi": pi,
+    "sets": sets,
+    "convex": convex,
+    "flux": flux,
+    "pagerank": pagerank,
+    "python": python,
+}
 
 
 def main() -> None:

@@ -72,10 +72,10 @@ INPUTS = {
         "`region` is a path, a `gen:` spec, a picture of `#` and `.`, or an array of truth values.",
     ),
     "polytope": Input(
-        "polytope: Any, b: Any = None,",
+        "polytope: Any = None, b: Any = None,",
         "options, polytope if b is None else (polytope, b)",
-        "The polytope is a path, a `gen:` spec, `A, b` or `(A, b)` for `A @ x <= b`,"
-        " or `(A, b, A_eq, b_eq)`.",
+        "The polytope is a path, a `gen:` spec, a cobrapy model, `A, b` or `(A, b)` for `A @ x <= b`,"
+        " or `(A, b, A_eq, b_eq)`. It can also be given by the keywords of `scipy.optimize.linprog`.",
     ),
     "expression": Input(
         "expression: str, var: Ranges | None = None, *, polytope: Any = None,",
@@ -85,11 +85,23 @@ INPUTS = {
     ),
 }
 SAMPLE = Input(
-    "kind: Kind, input: Any, n: int | None = None, *,"
+    "kind: Kind, input: Any = None, n: int | None = None, *,"
     " variables: int | None = None, weights: Weights | None = None,",
     '{"n": n, **options}, input, variables, weights',
     "`input` is given as for the function that counts or measures `kind`. Not all keywords apply to it.",
 )
+
+LINPROG: list[Declaration] = [
+    {"name": name, "type": "Any", "help": text}
+    for name, text in {
+        "A_ub": "A dense or sparse matrix, for the constraints `A_ub @ x <= b_ub` of a polytope",
+        "b_ub": "Their right-hand sides",
+        "A_eq": "A dense or sparse matrix, for the constraints `A_eq @ x == b_eq`",
+        "b_eq": "Their right-hand sides",
+        "bounds": "A pair `(lower, upper)` for each variable, or one for all. `None` is no bound"
+        " [default: `(0, None)` if the polytope is given by keywords alone]",
+    }.items()
+]
 
 
 def keyword_name(option: Declaration) -> str:
@@ -107,6 +119,7 @@ def wrapped(text: str, hanging: int = 0) -> str:
 def declare(name: str, command: str, declaration: Declaration, input: Input) -> tuple[str, str]:
     """The source of a function, and that of the type of its keywords."""
     options = [option for option in [*declaration["options"], PROGRESS] if option["name"] not in input.taken]
+    options += LINPROG if name in ("volume", "sample") else []
     keywords, result = name.title().replace("_", ""), declaration["result"]
     helps = "\n".join(wrapped(f"{keyword_name(option)}: {option['help']}", 4) for option in options)
     paragraphs = [wrapped(declaration["about"] + ".").strip(), wrapped(input.help), "    Keywords:", helps]

@@ -209,10 +209,11 @@ def tilings(region: Any, **options: Unpack[_options.Tilings]) -> Estimate:
     return _jobs.run(Estimate, "tilings", options, region)
 
 
-def volume(polytope: Any, b: Any = None, **options: Unpack[_options.Volume]) -> Estimate:
+def volume(polytope: Any = None, b: Any = None, **options: Unpack[_options.Volume]) -> Estimate:
     """Estimate the volume of a polytope.
 
-    The polytope is a path, a `gen:` spec, `A, b` or `(A, b)` for `A @ x <= b`, or `(A, b, A_eq, b_eq)`.
+    The polytope is a path, a `gen:` spec, a cobrapy model, `A, b` or `(A, b)` for `A @ x <= b`, or `(A,
+    b, A_eq, b_eq)`. It can also be given by the keywords of `scipy.optimize.linprog`.
 
     Keywords:
 
@@ -235,6 +236,12 @@ def volume(polytope: Any, b: Any = None, **options: Unpack[_options.Volume]) -> 
         up to 30 s
     progress: Whether to show progress, or a function to call with each line and the share done [default:
         in a terminal or a notebook]
+    A_ub: A dense or sparse matrix, for the constraints `A_ub @ x <= b_ub` of a polytope
+    b_ub: Their right-hand sides
+    A_eq: A dense or sparse matrix, for the constraints `A_eq @ x == b_eq`
+    b_eq: Their right-hand sides
+    bounds: A pair `(lower, upper)` for each variable, or one for all. `None` is no bound [default: `(0,
+        None)` if the polytope is given by keywords alone]
     """
     return _jobs.run(Estimate, "volume", options, polytope if b is None else (polytope, b))
 
@@ -415,7 +422,7 @@ def pagerank(graph: Any, **options: Unpack[_options.Pagerank]) -> Scores:
 
 def sample(
     kind: Kind,
-    input: Any,
+    input: Any = None,
     n: int | None = None,
     *,
     variables: int | None = None,
@@ -463,8 +470,15 @@ def sample(
     columns: Which columns of an edge list to use, by name or by number from 1 [default: recognised from
         its header]
     weighted: Multiply the fugacity of each edge by its weight. The weights of repeated edges add up
+    ess: Go on until every variable has this effective sample size. A number of samples is then a minimum
     walk: The random walk in the polytope [default: auto]
     progress: Whether to show progress, or a function to call with each line and the share done [default:
         in a terminal or a notebook]
+    A_ub: A dense or sparse matrix, for the constraints `A_ub @ x <= b_ub` of a polytope
+    b_ub: Their right-hand sides
+    A_eq: A dense or sparse matrix, for the constraints `A_eq @ x == b_eq`
+    b_eq: Their right-hand sides
+    bounds: A pair `(lower, upper)` for each variable, or one for all. `None` is no bound [default: `(0,
+        None)` if the polytope is given by keywords alone]
     """
     return _jobs.run(Samples, f"sample {kind}", {"n": n, **options}, input, variables, weights)

@@ -321,7 +321,9 @@ def _is_adjacency_frame(held: Any) -> bool:
     if not hasattr(held, "iloc") or held.ndim != 2 or held.shape[0] != held.shape[1]:
         return False
     # A short list of edges has the default numbering on both sides too.
-    return (len(held) > 4 or not _is_numbering(held.index)) and set(map(_key, held.index)) == set(map(_key, held.columns))
+    return (len(held) > 4 or not _is_numbering(held.index)) and set(map(_key, held.index)) == set(
+        map(_key, held.columns)
+    )
 
 
 def _may_be_transitions(held: Any) -> bool:

@@ -60,37 +60,3 @@ def _cell(value: Any) -> str:
     if isinstance(value, str) or value != value:
         raise ValueError(f"a cell of a region is `#`, `.` or a truth value, not {value!r}")
     return "#" if value else "."
-
-
-def polytope(held: Any) -> object:
-    if held is None or isinstance(held, str | os.PathLike):
-        return held and os.fspath(held)
-    import numpy as np
-
-    if not isinstance(held, tuple | list) or len(held) not in (2, 4):
-        raise ValueError("a polytope is a path, (A, b) for A @ x <= b, or (A, b, A_eq, b_eq)")
-    held = _aligned(list(held))
-    parts = [np.asarray(part.toarray() if hasattr(part, "toarray") else part, dtype=float) for part in held]
-    if any(a.ndim != 2 or len(a) != b.size for a, b in zip(parts[::2], parts[1::2], strict=True)):
-        raise ValueError("A must be a matrix with a row for each entry of b")
-    a, b = np.vstack(parts[::2]), np.concatenate([bounds.ravel() for bounds in parts[1::2]])
-    return "inequalities", np.ascontiguousarray(a), b, list(range(len(parts[0]), len(b)))
-
-
-def _aligned(parts: list[Any]) -> list[Any]:
-    """Orders labelled bounds as their rows are, and the columns of `A_eq` as those of `A`."""
-
-    def in_order(labelled: Any, own: Any, wanted: Any, axis: int) -> Any:
-        if own.equals(wanted) or list(own) == list(range(len(own))) and set(own) != set(wanted):
-            return labelled
-        if not own.is_unique or set(own) != set(wanted):
-            raise ValueError("the parts of the polytope have different labels")
-        return labelled.reindex(wanted, axis=axis)
-
-    is_labelled = [hasattr(part, "iloc") for part in parts]
-    for rows in range(0, len(parts), 2):
-        if is_labelled[rows] and is_labelled[rows + 1]:
-            parts[rows + 1] = in_order(parts[rows + 1], parts[rows + 1].index, parts[rows].index, 0)
-    if len(parts) == 4 and all(hasattr(parts[rows], "iloc") and parts[rows].ndim == 2 for rows in (0, 2)):
-        parts[2] = in_order(parts[2], parts[2].columns, parts[0].columns, 1)
-    return parts

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from . import _graphs, _inputs, _native, _progress
+from . import _graphs, _inputs, _native, _polytopes, _progress
 from ._graphs import Reading, Source
 from ._inputs import Weights
 from ._results import Result, UnmetError
@@ -19,20 +19,22 @@ _R = TypeVar("_R", bound=Result)
 
 
 def lay_out(
-    command: str, options: Mapping[str, Any], held: Any, variables: int | None, weights: Weights | None
+    command: str, options: dict[str, Any], held: Any, variables: int | None, weights: Weights | None
 ) -> Source:
-    """Converts the object `held` to the input of `command`."""
+    """Converts `held` to the input of `command`. It takes the parts of a polytope out of `options`."""
     kind = _native.input_kind(command)
     if kind != "formula" and (variables is not None or weights is not None):
         raise ValueError("`variables` and `weights` are for a formula")
+    if kind in ("polytope", "expression"):
+        popped = {name: options.pop(name, None) for name in _polytopes.KEYWORDS}
+        keywords = {name: part for name, part in popped.items() if part is not None}
+        return Source(None if held is None and not keywords else _polytopes.polytope(held, keywords))
     if held is None:
         return Source(None)
     if kind == "formula":
         return Source(_inputs.formula(held, variables, weights))
     if kind == "region":
         return Source(_inputs.region(held))
-    if kind in ("polytope", "expression"):
-        return Source(_inputs.polytope(held))
     return (_graphs.matrix if kind == "matrix" else _graphs.graph)(held, Reading(command, options))
 
 

@@ -115,6 +115,11 @@ class Volume(TypedDict, total=False):
     profile: bool | None
     dry_run: bool | None
     progress: bool | Show | None
+    A_ub: Any | None
+    b_ub: Any | None
+    A_eq: Any | None
+    b_eq: Any | None
+    bounds: Any | None
 
 
 class Integrate(TypedDict, total=False):
@@ -244,5 +249,11 @@ class Sample(TypedDict, total=False):
     separator: Literal["comma", "semicolon", "tab", "bar", "blanks"] | None
     columns: str | Sequence[str | int] | None
     weighted: bool | None
+    ess: int | None
     walk: Literal["auto", "hit-and-run", "coordinate", "billiard"] | None
     progress: bool | Show | None
+    A_ub: Any | None
+    b_ub: Any | None
+    A_eq: Any | None
+    b_eq: Any | None
+    bounds: Any | None

@@ -108,6 +108,7 @@ class Samples(Result):
     r_hat = _Field[float | None]()
     ess = _Field[float | None]()
     marginals = _Field[list[dict[str, Any]] | None]()
+    summary = _Field[list[dict[str, Any]] | None]()
 
     @property
     def columns(self) -> Sequence[Hashable]:
@@ -137,6 +138,12 @@ class Samples(Result):
         chains = self._report.field("replicas") or 1
         draws = len(self.rows) // chains
         return self.rows[: chains * draws].reshape(draws, chains, self.rows.shape[1]).swapaxes(0, 1)
+
+    def to_frame(self) -> Any:
+        """The `rows` as a pandas data frame, with the names of the `columns`."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows, columns=list(self.columns))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return self.values.astype(dtype or self.values.dtype, copy=bool(copy))

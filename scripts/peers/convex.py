@@ -79,7 +79,7 @@ def least_ess(draws: Matrix) -> float:
 
 
 def hopsy_rate(path: Path, inside: Matrix) -> float:
-    """The best of two thinnings, as given and after its rounding, which is not timed."""
+    """The best of three thinnings, as given and after its rounding, which is not timed."""
     import hopsy
     import numpy as np
 
@@ -88,7 +88,7 @@ def hopsy_rate(path: Path, inside: Matrix) -> float:
     given, dimension, rates = hopsy.Problem(-rows[:, 1:], rows[:, 0]), len(inside), []
     rounded = hopsy.round(given)
     for problem, start in [(given, inside), (rounded, np.zeros(rounded.A.shape[1]))]:
-        for thinning in (2 * dimension, dimension * dimension // 3):
+        for thinning in (2 * dimension, 8 * dimension, dimension * dimension // 6):
             chain = hopsy.MarkovChain(problem, hopsy.UniformCoordinateHitAndRunProposal, starting_point=start)
             generator = hopsy.RandomNumberGenerator(1)
             hopsy.sample(chain, generator, n_samples=100, thinning=thinning)

@@ -109,7 +109,7 @@ fn no_walk_biases_a_volume() {
 }
 
 #[test]
-fn empty_flat_unbounded_and_hopeless_bodies_are_told_apart() {
+fn empty_flat_and_unbounded_bodies_are_told_apart() {
     let slab =
         |thickness: &str| format!("0 1 0 0; 1 -1 0 0; 0 0 1 0; 1 0 -1 0; 0 -1 -1 1; {thickness} 1 1 -1");
     for (rows, options, expected) in [
@@ -117,7 +117,8 @@ fn empty_flat_unbounded_and_hopeless_bodies_are_told_apart() {
         (slab("0"), "", Err(PolytopeError::Flat)),
         (slab("0"), "linearity 1 5", Ok(2)),
         (slab("-1e-3"), "", Err(PolytopeError::Empty)),
-        (slab("1e-17"), "", Err(PolytopeError::IllConditioned)),
+        (slab("1e-17"), "", Ok(3)),
+        (slab("-1e-40"), "", Err(PolytopeError::Empty)),
         (slab("1"), "linearity 2 5 6", Err(PolytopeError::Empty)),
         ("0 1 0; 1e30 -1 0; 0 0 1; 1e-30 0 -1".into(), "", Ok(2)),
         ("0 1 0; 0 0 1; 0 -1 -1".into(), "", Err(PolytopeError::Flat)),

@@ -3,7 +3,7 @@
 
 use montecount::problems::formula::Formula;
 use montecount::problems::graph::{Direction, EdgeColumns, Names, ReadOptions};
-use montecount::problems::polytope::Polytope;
+use montecount::problems::polytope::{InvalidPolytope, Polytope};
 use montecount::problems::region::Region;
 use montecount::problems::{JaggedArray, Separator, Text};
 use montecount::runner::{Edges, Error, Input, Job, guarded};
@@ -32,20 +32,44 @@ pub(crate) fn read(job: &mut Job, source: &Bound<PyAny>) -> PyResult<Option<Inpu
             let (_, picture): (Bound<PyAny>, String) = parts.extract()?;
             Input::Region(Text::new("the picture", picture.as_bytes()).and_then(Region::read).map_err(raise)?)
         }
-        _ => {
-            let (_, a, b, equalities): (
-                Bound<PyAny>,
-                PyReadonlyArray2<f64>,
-                PyReadonlyArray1<f64>,
-                Vec<usize>,
-            ) = parts.extract()?;
-            Input::Polytope(
-                Polytope::new(a.as_array().ncols(), a.as_slice()?, b.as_slice()?, &equalities)
-                    .map_err(|error| PyValueError::new_err(error.to_string()))?,
-            )
-        }
+        _ => Input::Polytope(polytope(parts.get_item(1)?.extract()?)?),
     };
     Ok(Some(input))
+}
+
+/// The `Constraints` of `_polytopes.py`.
+#[derive(FromPyObject)]
+struct Constraints<'py> {
+    variables: usize,
+    names: Option<Vec<String>>,
+    /// The entries, in the order of their rows.
+    rows: PyReadonlyArray1<'py, i64>,
+    columns: PyReadonlyArray1<'py, i64>,
+    entries: PyReadonlyArray1<'py, f64>,
+    /// The lower and the upper bound of each row.
+    ranges: PyReadonlyArray2<'py, f64>,
+    is_model: bool,
+}
+
+fn polytope(held: Constraints) -> PyResult<Polytope> {
+    let (rows, columns, entries) =
+        (held.rows.as_slice()?, held.columns.as_slice()?, held.entries.as_slice()?);
+    let (ranges, Constraints { variables, names, is_model, .. }) =
+        (held.ranges.as_slice()?.as_chunks().0, &held);
+    let build = || {
+        let mut polytope =
+            names.clone().map_or_else(|| Polytope::unconstrained(*variables), Polytope::named)?;
+        let mut terms = rows.iter().zip(columns).zip(entries).peekable();
+        for (row, &[lower, upper]) in (0..).zip(ranges) {
+            let own = std::iter::from_fn(|| terms.next_if(|((own, _), _)| **own == row));
+            polytope.constrain(own.map(|((_, &column), &entry)| (column as usize, entry)), lower..=upper)?;
+        }
+        if *is_model {
+            (polytope.format, polytope.has_exact_decimals) = ("cobrapy model", true);
+        }
+        Ok(polytope)
+    };
+    guarded(|| build().map_err(|error: InvalidPolytope| Error::Invalid(error.to_string()))).map_err(raise)
 }
 
 fn formula(job: &Job, parts: &Bound<PyTuple>, is_array: bool) -> PyResult<Formula> {

@@ -93,7 +93,7 @@ impl Report {
             aligned(&header.chain(objects.map(|row| row.values().map(cell).collect())).collect::<Vec<_>>());
         let more =
             rows.len().saturating_sub(shown) + number(&self.result, &format!("{key}_left_out")).unwrap_or(0);
-        let flag = if key == "marginals" { "--json" } else { "-o FILE" };
+        let flag = if matches!(key, "marginals" | "summary") { "--json" } else { "-o FILE" };
         lines.extend((more > 0).then(|| format!("and {more} more, which {flag} gives")));
         lines
     }

@@ -21,17 +21,30 @@ impl Diagnostics {
     /// The diagnostics of one quantity. `values` holds `chains` chains of equal length, one after
     /// another. `None` if they have fewer than 8 draws each.
     pub fn of(values: &[f64], chains: usize) -> Option<Self> {
-        Self::with_quantiles(values, chains, &mut Vec::new())
+        Some(Self::with_quantiles(values, chains, [], &mut NormalScores::default())?.0)
     }
 
     /// The worst of each figure over several quantities, which each have as many values.
     pub fn worst_of(quantities: impl Iterator<Item = Vec<f64>>, chains: usize) -> Option<Self> {
-        let mut quantiles = Vec::new();
-        let each = quantities.filter_map(|values| Self::with_quantiles(&values, chains, &mut quantiles));
-        each.reduce(|a, b| Self { r_hat: a.r_hat.max(b.r_hat), ess: a.ess.min(b.ess) })
+        let mut scores = NormalScores::default();
+        let each =
+            quantities.filter_map(|values| Some(Self::with_quantiles(&values, chains, [], &mut scores)?.0));
+        each.reduce(Self::worse)
     }
 
-    fn with_quantiles(values: &[f64], chains: usize, quantiles: &mut Vec<Option<f64>>) -> Option<Self> {
+    /// The worse of each figure.
+    #[must_use]
+    pub fn worse(self, other: Self) -> Self {
+        Self { r_hat: self.r_hat.max(other.r_hat), ess: self.ess.min(other.ess) }
+    }
+
+    /// As [`Self::of`], with the quantiles of the values at these `levels`.
+    pub fn with_quantiles<const N: usize>(
+        values: &[f64],
+        chains: usize,
+        levels: [f64; N],
+        NormalScores(scores): &mut NormalScores,
+    ) -> Option<(Self, [f64; N])> {
         let draws = values.len().checked_div(chains).filter(|&draws| draws >= 8)?;
         let half = draws / 2;
         let halves: Vec<f64> = values
@@ -41,21 +54,28 @@ impl Diagnostics {
             .copied()
             .collect();
         let mut order: Vec<(f64, u32)> = halves.iter().copied().zip(0..).collect();
-        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        // Integers that are ordered as the values are sort faster.
+        order.sort_unstable_by_key(|(value, _)| {
+            let bits = value.to_bits() as i64;
+            bits ^ ((bits >> 63) & i64::MAX)
+        });
+        let quantiles = levels.map(|level| order[(level * (order.len() - 1) as f64).round() as usize].0);
         if order[0].0 == order[order.len() - 1].0 {
-            return Some(Self { r_hat: 1.0, ess: halves.len() as f64 });
+            return Some((Self { r_hat: 1.0, ess: halves.len() as f64 }, quantiles));
         }
-        let bulk = normal_scores(&order, quantiles);
+        let bulk = normal_scores(&order, scores);
         let median = (order[(order.len() - 1) / 2].0 + order[order.len() / 2].0) / 2.0;
         order.iter_mut().for_each(|(value, _)| *value = (*value - median).abs());
         // This is a falling run and a rising one, which the stable sort merges in one pass.
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Some(Self {
-            r_hat: r_hat(&bulk, half).max(r_hat(&normal_scores(&order, quantiles), half)),
-            ess: ess(bulk, half),
-        })
+        let r_hat = r_hat(&bulk, half).max(r_hat(&normal_scores(&order, scores), half));
+        Some((Self { r_hat, ess: ess(bulk, half) }, quantiles))
     }
 }
+
+/// Memory that saves time when several quantities with equally many values are diagnosed.
+#[derive(Default)]
+pub struct NormalScores(Vec<Option<f64>>);
 
 /// Each value's rank, averaged over ties, as a normal quantile. Those are kept, by twice the rank.
 fn normal_scores(sorted: &[(f64, u32)], quantiles: &mut Vec<Option<f64>>) -> Vec<f64> {

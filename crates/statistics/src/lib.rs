@@ -12,5 +12,5 @@ mod student;
 pub use binomial::binomial_upper_tail;
 pub use chernoff::chernoff_interval;
 pub use confidence::{Bet, BettingLowerBound, ConfidenceSequence, Stake};
-pub use diagnostics::{Diagnostics, normal_quantile};
+pub use diagnostics::{Diagnostics, NormalScores, normal_quantile};
 pub use student::StudentInterval;

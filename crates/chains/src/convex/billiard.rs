@@ -80,6 +80,11 @@ impl<'a> Billiard<'a> {
         Self { slacks, walls, wall_chunks, offsets, axes, normals }
     }
 
+    /// Roughly the counted work of a step of a group, in a body of this size.
+    pub fn rough_work(walls: usize, dimension: usize) -> f64 {
+        (REPLICAS * (4 + dimension) * (40 + 2 * (walls + dimension))) as f64
+    }
+
     fn usual_reflections(&self) -> usize {
         4 + self.slacks.dimension
     }

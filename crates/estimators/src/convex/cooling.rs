@@ -42,7 +42,7 @@ struct Cooling<'a> {
 /// The estimate, or the first fault of `average`.
 pub(super) fn estimate(
     executor: &mut impl Executor,
-    rounded: &Rounded,
+    (rounded, unit_volume): (&Rounded, Wide),
     goal: &Goal,
     replicas: Option<u64>,
     average: Option<Average>,
@@ -56,7 +56,7 @@ pub(super) fn estimate(
         stiffness: (2.0 * dimension).sqrt() / rounded.radial_spread,
     };
     let gaussian =
-        Wide::exp(rounded.frame.ln_unit_volume() + dimension / 2.0 * libm::log(TAU / first_precision));
+        unit_volume * Wide::exp(rounded.frame.ln_scale + dimension / 2.0 * libm::log(TAU / first_precision));
     let length = (dimension / 2.0).sqrt() * libm::log1p(first_precision / cooling.stiffness);
     let steps = (length * length * rounded.memory / (2.0 * VARIANCE)).ceil().max(4.0 * rounded.memory) as u64;
 

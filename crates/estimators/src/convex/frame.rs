@@ -2,13 +2,10 @@
 //!
 //! These are written out, in a fixed order, because a tuned library gives other bits on other CPUs.
 
-use montecount_blocks::interrupt::{self, Ticking};
+use montecount_blocks::interrupt;
 use montecount_blocks::memory;
 use montecount_chains::convex::Affine;
-use montecount_problems::polytope::Row;
 use montecount_rng_streams::simd::vectorized;
-
-const SCALING_PASSES: usize = 30;
 
 /// An affine map from y to the slack of every row, and then to the file's variables.
 #[derive(Clone)]
@@ -18,6 +15,8 @@ pub(super) struct Frame {
     pub origin: Vec<f64>,
     /// How they change with each coordinate.
     pub axes: Vec<Vec<f64>>,
+    /// The logarithm of the volume of a unit cube of y, in the first coordinates that the frame had.
+    pub ln_scale: f64,
 }
 
 #[inline(always)]
@@ -40,13 +39,6 @@ pub(super) fn add_multiple(sum: &mut [f64], factor: f64, addend: &[f64]) {
 
 pub(super) fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     values.into_iter().fold(0.0, |largest, value| largest.max(value.abs()))
-}
-
-/// The median binary exponent of the values that are not 0. A few entries of rounding noise do not move it.
-fn typical_exponent(values: impl Iterator<Item = f64>) -> i32 {
-    let mut exponents: Vec<i32> = values.ticking().filter(|&value| value != 0.0).map(libm::ilogb).collect();
-    exponents.sort_unstable();
-    exponents.get(exponents.len() / 2).map_or(0, |upper| (exponents[(exponents.len() - 1) / 2] + upper) / 2)
 }
 
 /// Makes `columns` orthonormal in their first entries, each scaled by its weight. The same column operations
@@ -82,45 +74,18 @@ pub(super) fn orthonormalise(columns: &mut Vec<Vec<f64>>, weights: &[f64], toler
 }
 
 impl Frame {
-    /// The file's own coordinates, with rows and columns scaled to a similar size.
-    pub fn new(rows: &[&Row], variables: usize) -> Self {
-        // Preparing and rounding a body hold several copies of its frame.
-        memory::require::<[f64; 8]>((rows.len() + variables) * variables);
-        let column = |index: usize| {
-            interrupt::tick(rows.len() + variables);
-            rows.iter()
-                .map(|row| row.values[index])
-                .chain((1..=variables).map(|variable| f64::from(variable == index)))
-                .collect()
-        };
-        let mut frame =
-            Self { rows: rows.len(), origin: column(0), axes: (1..=variables).map(column).collect() };
-        // The offsets are included, since they show each variable's scale. Powers of two scale exactly.
-        for _ in 0..SCALING_PASSES {
-            (0..rows.len()).for_each(|row| {
-                frame.scale_row(row, -typical_exponent(frame.row(row).chain([frame.origin[row]])))
-            });
-            let exponents: Vec<i32> =
-                frame.axes.iter().map(|axis| typical_exponent(axis[..rows.len()].iter().copied())).collect();
-            let shared = typical_exponent(frame.origin[..rows.len()].iter().copied());
-            if exponents.iter().all(|exponent| (exponent - shared).abs() <= 2) {
-                break;
-            }
-            for (axis, exponent) in frame.axes.iter_mut().zip(exponents) {
-                axis.iter_mut().for_each(|entry| *entry = libm::scalbn(*entry, shared - exponent));
-            }
-        }
-        (0..rows.len())
-            .for_each(|row| frame.scale_row(row, -typical_exponent([largest(frame.row(row))].into_iter())));
-        frame
+    pub fn new(rows: usize, origin: Vec<f64>, axes: Vec<Vec<f64>>) -> Self {
+        Self { rows, origin, axes, ln_scale: 0.0 }
     }
 
-    fn scale_row(&mut self, row: usize, exponent: i32) {
-        interrupt::tick(self.dimension());
-        self.axes
-            .iter_mut()
-            .chain([&mut self.origin])
-            .for_each(|column| column[row] = libm::scalbn(column[row], exponent));
+    pub fn is_finite(&self) -> bool {
+        self.axes.iter().flatten().chain(&self.origin).all(|entry| entry.is_finite())
+    }
+
+    /// Stretches an axis by a positive `factor`.
+    pub fn scale_axis(&mut self, axis: usize, factor: f64) {
+        self.axes[axis].iter_mut().for_each(|entry| *entry *= factor);
+        self.ln_scale += libm::log(factor);
     }
 
     pub fn dimension(&self) -> usize {
@@ -137,55 +102,10 @@ impl Frame {
         self.axes.iter().zip(y).for_each(|(axis, &length)| add_multiple(&mut self.origin, length, axis));
     }
 
-    /// Leaves `axis` as the only one along which `row` changes.
-    pub fn isolate(&mut self, row: usize, axis: usize) {
-        let pivot = std::mem::take(&mut self.axes[axis]);
-        for other in self.axes.iter_mut().filter(|other| !other.is_empty()) {
-            interrupt::tick(1 + pivot.len() / 8);
-            let factor = -other[row] / pivot[row];
-            add_multiple(other, factor, &pivot);
-            other[row] = 0.0;
-        }
-        self.axes[axis] = pivot;
-    }
-
-    /// Among `rows` and the axes from `first`, the entry that is largest once rows are multiplied by
-    /// `scales`.
-    pub fn best_pivot(&self, rows: &[usize], scales: &[f64], first: usize) -> Option<(usize, usize, f64)> {
-        let mut best = None;
-        for (axis, column) in self.axes.iter().enumerate().skip(first) {
-            interrupt::tick(rows.len());
-            for (&row, scale) in rows.iter().zip(scales) {
-                let size = (column[row] * scale).abs();
-                if best.is_none_or(|(_, _, largest)| size > largest) {
-                    best = Some((row, axis, size));
-                }
-            }
-        }
-        best
-    }
-
-    /// Keeps only these rows.
-    pub fn retain_rows(&mut self, kept: &[bool]) {
-        for column in self.axes.iter_mut().chain([&mut self.origin]) {
-            interrupt::tick(column.len());
-            let mut keep = kept.iter();
-            column.retain(|_| keep.next().is_none_or(|&keep| keep));
-        }
-        self.rows = kept.iter().filter(|&&keep| keep).count();
-    }
-
-    /// The logarithm of the volume, in the file's units, of a unit cube of y.
-    pub fn ln_unit_volume(&self) -> f64 {
-        let mut variables: Vec<Vec<f64>> = self.axes.iter().map(|axis| axis[self.rows..].to_vec()).collect();
-        let count = self.origin.len() - self.rows;
-        // Variables of very different sizes would hide each other. A square map can be rescaled freely.
-        let scale = |variable: usize| {
-            if count == self.dimension() { largest(self.row(self.rows + variable)).recip() } else { 1.0 }
-        };
-        let scales: Vec<f64> = (0..count).map(scale).collect();
-        let twice: f64 = (0..2).map(|_| orthonormalise(&mut variables, &scales, 0.0)).sum();
-        twice - scales.iter().map(|&scale| libm::log(scale)).sum::<f64>()
+    /// Takes the axes of the Dikin ellipsoid at the origin.
+    pub fn make_isotropic(&mut self) {
+        let weights = Vec::from_iter(self.origin[..self.rows].iter().map(|slack| slack.recip()));
+        self.ln_scale -= orthonormalise(&mut self.axes, &weights, 0.0);
     }
 
     /// Some rows as a sparse map, without entries below `noise` times the largest of their row.

@@ -13,6 +13,10 @@ use super::frame::{Frame, add_multiple, dot, largest};
 use super::{Body, WalkKind};
 use montecount_methods::Shortfall;
 
+/// A body with this many facets for each dimension is likely to be round, so that coordinate steps mix well.
+const MANY_FACETS: f64 = 8.0;
+/// The share of a billiard walk's flights that may end beyond a wall which it ignores.
+const MAX_REJECTED: f64 = 0.01;
 const GROUPS: usize = 4;
 const FIRST_WINDOW: u64 = 8;
 const MAX_WINDOW: u64 = 1 << 14;
@@ -40,33 +44,50 @@ impl Rounded {
     }
 
     fn find(executor: &mut impl Executor, body: &Body, kind: Option<WalkKind>) -> Result<Self, Shortfall> {
-        let (mut frame, noise) = (body.frame.clone(), (16.0 * body.precision).max(1e-13));
-        let (rows, dimension) = (frame.rows as f64, frame.dimension() as f64);
-        // The spread of a cube or a simplex about its analytic centre.
-        frame.axes.iter_mut().flatten().for_each(|entry| *entry *= (rows / dimension).sqrt().min(4.0) * 0.7);
-        if matches!(kind, None | Some(WalkKind::Coordinate)) {
-            let facets = facet_frame(frame.clone());
-            let slacks = facets.slacks(noise);
-            if slacks.rows.items().len() as f64 <= (rows * dimension / 8.0).max(2.0 * rows) {
-                // Keep it unless a billiard walk, which mixes in about three flights, would be cheaper.
-                let billiard_work = 3.0 * REPLICAS as f64 * (4.0 + dimension) * (40.0 + rows + dimension);
-                // Windows double, so the last may be twice what is needed.
-                let longest =
-                    2.0 * WINDOWS_PER_MEMORY * (billiard_work / CoordinateWalk::new(&slacks).work()).max(8.0);
-                match settle(executor, facets, WalkKind::Coordinate, noise, longest as u64, false) {
+        let (rows, dimension) = (body.frame.rows as f64, body.dimension() as f64);
+        // A billiard walk mixes in about three flights.
+        let billiard_work = 3.0 * Billiard::rough_work(body.frame.rows, body.dimension());
+        // The longest window for which a coordinate walk is still the better. Windows double, so the last may be twice
+        // what is needed.
+        let longest =
+            |slacks: &Affine| 2.0 * WINDOWS_PER_MEMORY * billiard_work / CoordinateWalk::new(slacks).work();
+        let slacks = body.frame.slacks(body.noise);
+        let is_sparse = slacks.rows.items().len() as f64 <= (rows * dimension / 8.0).max(2.0 * rows);
+        if matches!(kind, None | Some(WalkKind::Coordinate)) && (is_sparse || rows < MANY_FACETS * dimension)
+        {
+            let longest = longest(&slacks).max(if is_sparse { 80.0 } else { 0.0 });
+            if longest >= 80.0 {
+                match settle(
+                    executor,
+                    body.frame.clone(),
+                    WalkKind::Coordinate,
+                    body.noise,
+                    longest as u64,
+                    false,
+                ) {
                     Err(Shortfall::OutOfReach(_)) => {}
                     outcome => return outcome,
                 }
             }
         }
-        let fastest =
-            if frame.rows <= Billiard::MAX_WALLS { WalkKind::Billiard } else { WalkKind::Coordinate };
-        if kind == Some(WalkKind::Billiard) && fastest != WalkKind::Billiard {
+        let mut frame = body.frame.clone();
+        frame.make_isotropic();
+        // The spread of a cube or a simplex about its analytic centre.
+        (0..frame.dimension())
+            .for_each(|axis| frame.scale_axis(axis, (rows / dimension).sqrt().min(4.0) * 0.7));
+        let has_room = frame.rows <= Billiard::MAX_WALLS;
+        if kind == Some(WalkKind::Billiard) && !has_room {
             return Err(Shortfall::OutOfReach(Obstacle::TooManyWalls(Billiard::MAX_WALLS)));
         }
-        let rounded = settle(executor, frame, fastest, 0.0, MAX_WINDOW, true)?;
-        match kind {
-            Some(kind) if kind != fastest => settle(executor, rounded.frame, kind, 0.0, MAX_WINDOW, false),
+        let first = if has_room && rows < MANY_FACETS * dimension {
+            WalkKind::Billiard
+        } else {
+            WalkKind::Coordinate
+        };
+        let rounded = settle(executor, frame, first, 0.0, MAX_WINDOW, true)?;
+        let is_slow = has_room && rounded.memory * rounded.walker().work() > 2.0 * billiard_work;
+        match kind.or(is_slow.then_some(WalkKind::Billiard)) {
+            Some(kind) if kind != first => settle(executor, rounded.frame, kind, 0.0, MAX_WINDOW, false),
             _ => Ok(rounded),
         }
     }
@@ -84,20 +105,16 @@ fn walker<'a>(slacks: &'a Affine, walls: &[usize], kind: WalkKind) -> Box<dyn Wa
     }
 }
 
-/// The frame in which each coordinate is the slack of a facet: the nearest ones that are far from parallel.
-fn facet_frame(mut frame: Frame) -> Frame {
-    let rows: Vec<usize> = (0..frame.rows).collect();
-    let scales: Vec<f64> = frame.origin[..frame.rows].iter().map(|slack| slack.recip()).collect();
-    for next in 0..frame.dimension() {
-        let Some((row, axis, _)) = frame.best_pivot(&rows, &scales, next) else { break };
-        frame.axes.swap(next, axis);
-        frame.isolate(row, next);
-    }
-    for axis in &mut frame.axes {
-        let nearest = largest(axis.iter().zip(&scales).map(|(entry, scale)| entry * scale));
-        axis.iter_mut().for_each(|entry| *entry /= nearest);
-    }
-    frame
+/// All rows but the least likely to be crossed, whose `chances` together are small.
+fn likely_walls(chances: Vec<f64>) -> Vec<usize> {
+    let (mut walls, mut ignored) = (Vec::from_iter(0..chances.len()), 0.0);
+    walls.sort_by(|&a, &b| chances[a].total_cmp(&chances[b]));
+    walls.retain(|&row| {
+        ignored += chances[row];
+        ignored > MAX_REJECTED
+    });
+    walls.sort_unstable();
+    walls
 }
 
 /// What a group saw in a window.
@@ -192,10 +209,13 @@ fn settle(
         let (change, before) =
             (reshape(&mut frame, &mut points, samples, independent, turned), pooled(slacks.offsets.len(), 0));
         if round > 0 && change < 1.0 && !memories.is_empty() && window as f64 >= WINDOWS_PER_MEMORY * memory {
-            let is_near = |&row: &usize| {
-                done.tally.iter().any(|seen| seen.nearest[row] < 0.5 * pooled(row, 0).variance().sqrt())
+            // The chance of crossing a wall, if the tail of its slack is no heavier than an exponential one.
+            let chance = |row: usize| {
+                let nearest = done.tally.iter().map(|seen| seen.nearest[row]).fold(f64::MAX, f64::min);
+                let deviations = nearest / pooled(row, 0).variance().max(0.0).sqrt();
+                if deviations > 0.5 { libm::exp(-deviations) / independent } else { 1.0 }
             };
-            let walls = (0..frame.rows).filter(is_near).collect();
+            let walls = likely_walls((0..frame.rows).map(chance).collect());
             let radial_spread = before.variance().sqrt() * frame.dimension() as f64 / before.mean();
             return Ok(Rounded {
                 slacks: frame.slacks(noise),
@@ -263,8 +283,8 @@ fn reshape(
     frame.shift(&means);
     for axis in 0..dimension {
         interrupt::tick(dimension * frame.origin.len() / 8);
+        frame.scale_axis(axis, lower[axis][axis]);
         let (own, later) = frame.axes[axis..].split_at_mut(1);
-        own[0].iter_mut().for_each(|entry| *entry *= lower[axis][axis]);
         later
             .iter()
             .zip(&lower[axis + 1..])

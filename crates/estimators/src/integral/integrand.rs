@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use montecount_problems::expression::{BATCH, Batch, Expression, Interval};
-use montecount_problems::polytope::Polytope;
+use montecount_problems::polytope::{Polytope, Row};
 
 /// A function of some variables.
 pub trait Integrand: Sync {
@@ -78,9 +78,10 @@ pub(super) struct Restricted<'a> {
 }
 
 /// The range of a row's slack in a box, and an allowance for rounding.
-fn slack(row: &[f64], cell: &[Interval]) -> (Interval, f64) {
-    let (mut range, mut size) = (Interval::new(row[0], row[0]), row[0].abs());
-    for (coefficient, side) in row[1..].iter().zip(cell) {
+fn slack(row: &Row, cell: &[Interval]) -> (Interval, f64) {
+    let (mut range, mut size) = (Interval::new(row.offset, row.offset), row.offset.abs());
+    for &(variable, coefficient) in &row.terms {
+        let side = cell[variable as usize];
         let (one, other) = (coefficient * side.low, coefficient * side.high);
         range = Interval::new(range.low + one.min(other), range.high + one.max(other));
         size += one.abs().max(other.abs());
@@ -89,8 +90,8 @@ fn slack(row: &[f64], cell: &[Interval]) -> (Interval, f64) {
 }
 
 impl Restricted<'_> {
-    fn rows(&self) -> impl Iterator<Item = &[f64]> {
-        self.walls.into_iter().flat_map(Polytope::rows).map(|row| &row.values[..])
+    fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.walls.into_iter().flat_map(Polytope::rows)
     }
 
     /// Shrinks `cell` to what the rows allow, and bounds the values there. `None` if nothing is left.
@@ -100,9 +101,8 @@ impl Restricted<'_> {
             if range.high + rounding <= 0.0 {
                 return None;
             }
-            for (&coefficient, side) in
-                row[1..].iter().zip(&mut *cell).filter(|(coefficient, _)| **coefficient != 0.0)
-            {
+            for &(variable, coefficient) in &row.terms {
+                let side = &mut cell[variable as usize];
                 let reach = (range.high + rounding) / coefficient.abs();
                 *side = if coefficient > 0.0 {
                     Interval::new(side.low.max(side.high - reach), side.high)
@@ -120,10 +120,9 @@ impl Restricted<'_> {
     pub fn evaluate(&self, variables: usize, registers: &mut Vec<Batch>) -> Batch {
         let mut values = *self.integrand.evaluate(variables, registers);
         for row in self.rows() {
-            let mut slacks = [row[0]; BATCH];
-            for (&coefficient, coordinates) in
-                row[1..].iter().zip(&*registers).filter(|(coefficient, _)| **coefficient != 0.0)
-            {
+            let mut slacks = [row.offset; BATCH];
+            for &(variable, coefficient) in &row.terms {
+                let coordinates = &registers[variable as usize];
                 slacks
                     .iter_mut()
                     .zip(coordinates)
@@ -139,7 +138,7 @@ impl Restricted<'_> {
 
     pub fn work(&self) -> f64 {
         self.integrand.work()
-            + 0.4 * self.rows().flatten().filter(|&&coefficient| coefficient != 0.0).count() as f64
+            + 0.4 * self.rows().flat_map(Row::numbers).filter(|&number| number != 0.0).count() as f64
     }
 }
 

@@ -102,6 +102,9 @@ pub fn over_polytope(
     goal: &Goal,
     (weakest_guarantee, options): (Option<Guarantee>, &WalkOptions),
 ) -> Result<Estimate, IntegrandError> {
+    if !body.is_well_conditioned() {
+        return Ok(Estimate::unknown("stratified", Guarantee::Proved, Obstacle::IllConditioned.into()));
+    }
     let (restricted, is_solid) =
         (Restricted { integrand, walls: Some(polytope) }, body.dimension() == polytope.variables());
     let mut sides: Vec<_> =

@@ -143,7 +143,7 @@ impl<M: Model> Sets<'_, M> {
         let thin = options.thin.unwrap_or((burn_in / 8) | 1);
         let walk = Sweeps { chain, start, rows, observables: Observables::new(chain) };
         let chains = ChainRun { replicas, burn_in, thin, diagnostics: None };
-        let (sampled, written) = run_walk(executor, &walk, "replicas", (count, chains), request.sink)?;
+        let (sampled, written) = run_walk(executor, &walk, "replicas", (count.into(), chains), request.sink)?;
         // Only replicas are independent, and those with an extra draw weigh more.
         let independent = written.rows.div_ceil(count.div_ceil(replicas));
         Ok((sampled, written, independent))
@@ -260,7 +260,14 @@ impl Walk for Sweeps<'_> {
         replicas.advance(self.chain, steps, block)
     }
 
-    fn write(&self, replicas: &Replicas, lanes: usize, written: &mut Written, out: &mut Vec<u8>) {
+    fn write(
+        &self,
+        replicas: &Replicas,
+        lanes: usize,
+        written: &mut Written,
+        _: &mut Vec<f64>,
+        out: &mut Vec<u8>,
+    ) {
         self.rows.write(replicas.state(), Lanes::first(lanes), written, out);
     }
 

@@ -41,7 +41,7 @@ impl RoundPlan {
                 shares.iter().map(|share| (share * length).ceil().min(u32::MAX.into()) as u64).collect();
             let plan = Self::with(observations, pilots, products, min_groups, done);
             let usable = plan.variance <= MAX_VARIANCE
-                || plan.observations.iter().all(|&count| count == u32::MAX.into());
+                || plan.observations.iter().all(|&count| count == u64::from(u32::MAX));
             let long_enough =
                 plan.groups_needed == min_groups as f64 || start_work < START_SHARE * plan.work_per_group;
             if usable && best.as_ref().is_none_or(|best| plan.work() < best.work()) {

@@ -6,6 +6,6 @@ mod rows;
 mod walk;
 mod watch;
 
-pub use output::{ChainRun, Encode, Marginal, Output, Sampled, Samples, Written};
+pub use output::{ChainRun, Encode, Marginal, Output, Sampled, Samples, Summary, Written};
 pub use rows::{BitRows, independent_rows};
-pub use walk::{Walk, even_replicas, run_walk};
+pub use walk::{SampleSize, Walk, even_replicas, run_walk};

@@ -36,6 +36,8 @@ pub struct Sampled {
     pub chains: Option<ChainRun>,
     /// Each site's probability of being occupied, if that was asked for.
     pub marginals: Option<Vec<Marginal>>,
+    /// A summary of each coordinate, for points.
+    pub summaries: Vec<Summary>,
     /// Why the samples are too few, or cannot be trusted.
     pub shortfall: Option<Shortfall>,
 }
@@ -68,6 +70,7 @@ impl Sampled {
             digest: written.digest,
             chains: None,
             marginals: None,
+            summaries: Vec::new(),
             shortfall,
         }
     }
@@ -85,6 +88,34 @@ pub struct Marginal {
     pub probability: f64,
     /// The ends of its interval.
     pub interval: [f64; 2],
+}
+
+/// What the samples say of one coordinate.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Summary {
+    /// The mean of all samples.
+    pub mean: f64,
+    /// The standard deviation.
+    pub deviation: f64,
+    /// The quantiles at [`Summary::LEVELS`].
+    pub quantiles: [f64; 5],
+    /// R-hat and the ESS of all samples, unless the coordinate is fixed.
+    pub diagnostics: Option<Diagnostics>,
+}
+
+impl Summary {
+    /// The probabilities of the quantiles.
+    pub const LEVELS: [f64; 5] = [0.05, 0.25, 0.5, 0.75, 0.95];
+
+    /// The summary of a coordinate that has only this `value`.
+    pub fn fixed(value: f64) -> Self {
+        Self { mean: value, deviation: 0.0, quantiles: [value; 5], diagnostics: None }
+    }
+
+    /// The standard error of the mean.
+    pub fn error(&self) -> f64 {
+        self.diagnostics.map_or(0.0, |diagnostics| self.deviation / diagnostics.ess.sqrt())
+    }
 }
 
 /// What a sampler has written so far.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{MAX_ROWS, MAX_VARIABLES, Number, Polytope, Row, check_size};
+use super::number::Number;
+use super::{MAX_ROWS, MAX_VARIABLES, Polytope, Row};
 use crate::text::{Line, parse};
 use crate::{InputError, Text};
 
@@ -134,77 +135,71 @@ fn is_comment(word: &[u8]) -> bool {
     matches!(word[0], b'*' | b'#' | b'%')
 }
 
-impl Polytope {
-    /// Reads an H-representation: rows `b a₁ ... aₙ`, each meaning b + a·x ≥ 0.
-    ///
-    /// # Errors
-    /// If the text is malformed or beyond the limits, or describes anything but a system of inequalities.
-    pub fn read(mut text: Text) -> Result<Self, InputError> {
-        let mut options = Options::default();
-        let sizes = loop {
-            let Some(line) = text.next_line()? else {
-                return Err(text.error("`begin` is missing; this is not an .ine file"));
-            };
-            let words = words(&line);
-            if is_begin(&words) {
-                break (words.len() > 1)
-                    .then(|| read_sizes(&line, words[1..].iter().copied()))
-                    .transpose()?;
-            }
-            options.read(&line, &words)?;
+/// Reads an H-representation: rows `b a₁ ... aₙ`, each meaning b + a·x ≥ 0.
+pub(super) fn read(mut text: Text) -> Result<Polytope, InputError> {
+    let mut options = Options::default();
+    let sizes = loop {
+        let Some(line) = text.next_line()? else {
+            return Err(text.error("`begin` is missing; this is not an .ine file"));
         };
-        let (declared, variables) = sizes.map_or_else(|| read_line_of_sizes(&mut text), Ok)?;
-        (options.is_past_title, options.is_in_other_option) = (true, false);
-        let (mut rows, mut numbers, mut ended) = (Vec::new(), Vec::new(), false);
-        while !ended {
-            let Some(line) = text.next_line()? else {
-                return Err(text.error("`end` is missing; is the file cut short?"));
-            };
-            let words = words(&line);
-            for (place, &word) in words.iter().enumerate() {
-                ended = word.eq_ignore_ascii_case(b"end");
-                if ended {
-                    options.read(&line, &words[place + 1..])?;
-                    break;
-                }
-                numbers.push(
-                    Number::parse(word)
-                        .ok_or_else(|| line.expected("a number such as 3, -0.5 or 1/3", Some(word)))?,
-                );
-                if numbers.len() == variables + 1 {
-                    rows.push(Row::new(&std::mem::take(&mut numbers)));
-                    check_size(rows.len(), variables).map_err(|cause| line.error(cause))?;
-                }
+        let words = words(&line);
+        if is_begin(&words) {
+            break (words.len() > 1).then(|| read_sizes(&line, words[1..].iter().copied())).transpose()?;
+        }
+        options.read(&line, &words)?;
+    };
+    let (declared, variables) = sizes.map_or_else(|| read_line_of_sizes(&mut text), Ok)?;
+    (options.is_past_title, options.is_in_other_option) = (true, false);
+    let mut polytope =
+        Polytope::unconstrained(variables).map_err(|cause| text.error_at(text.line_number(), cause))?;
+    let (mut numbers, mut ended) = (Vec::new(), false);
+    while !ended {
+        let Some(line) = text.next_line()? else {
+            return Err(text.error("`end` is missing; is the file cut short?"));
+        };
+        let words = words(&line);
+        for (place, &word) in words.iter().enumerate() {
+            ended = word.eq_ignore_ascii_case(b"end");
+            if ended {
+                options.read(&line, &words[place + 1..])?;
+                break;
+            }
+            numbers.push(
+                Number::parse(word)
+                    .ok_or_else(|| line.expected("a number such as 3, -0.5 or 1/3", Some(word)))?,
+            );
+            if numbers.len() == variables + 1 {
+                polytope.push(Row::of_numbers(&numbers)).map_err(|cause| line.error(cause))?;
+                numbers.clear();
             }
         }
-        if !numbers.is_empty() || declared.is_some_and(|declared| declared != rows.len()) {
-            let (found, promised) =
-                (rows.len() * (variables + 1) + numbers.len(), declared.unwrap_or(rows.len() + 1));
-            return Err(text.error_at(
-                text.line_number(),
-                format!(
-                    "the header promises {promised} rows of {} numbers, and there are {found} numbers",
-                    variables + 1
-                ),
-            ));
-        }
-        while let Some(line) = text.next_line()? {
-            let words = words(&line);
-            if is_begin(&words) {
-                return Err(line.error("this is a second `begin`; a file holds one polytope"));
-            }
-            options.read(&line, &words)?;
-        }
-        for row in options.equalities(&text, rows.len())? {
-            rows[row - 1].is_equality = true;
-        }
-        for variable in (1..=variables).filter(|_| options.nonnegative) {
-            rows.push(Row::new(&Vec::from_iter(
-                (0..=variables).filter_map(|column| Number::of(f64::from(column == variable))),
-            )));
-        }
-        Ok(Self { variables, rows })
     }
+    let rows = &mut polytope.rows;
+    if !numbers.is_empty() || declared.is_some_and(|declared| declared != rows.len()) {
+        let (found, promised) =
+            (rows.len() * (variables + 1) + numbers.len(), declared.unwrap_or(rows.len() + 1));
+        return Err(text.error_at(
+            text.line_number(),
+            format!(
+                "the header promises {promised} rows of {} numbers, and there are {found} numbers",
+                variables + 1
+            ),
+        ));
+    }
+    while let Some(line) = text.next_line()? {
+        let words = words(&line);
+        if is_begin(&words) {
+            return Err(line.error("this is a second `begin`; a file holds one polytope"));
+        }
+        options.read(&line, &words)?;
+    }
+    for row in options.equalities(&text, rows.len())? {
+        rows[row - 1].is_equality = true;
+    }
+    for variable in (0..variables).filter(|_| options.nonnegative) {
+        polytope.bound(variable, 0.0..=f64::INFINITY).map_err(|cause| text.error(cause))?;
+    }
+    Ok(polytope)
 }
 
 fn read_line_of_sizes(text: &mut Text) -> Result<(Option<usize>, usize), InputError> {
@@ -224,7 +219,6 @@ fn read_sizes<'a>(
         .map(|word| line.count(Some(word), "rows", MAX_ROWS))
         .transpose()?;
     let variables = line.count(words.next(), "columns", MAX_VARIABLES + 1)?.saturating_sub(1);
-    check_size(rows.unwrap_or(0), variables).map_err(|cause| line.error(cause))?;
     match words.next().filter(|word| {
         ![&b"integer"[..], b"rational", b"real"].iter().any(|kind| word.eq_ignore_ascii_case(kind))
     }) {

@@ -35,7 +35,7 @@ impl CommandSpec for Integrate {
     const WORDS: &'static [&'static str] = &["integrate"];
     const ABOUT: &'static str = "Integrate an expression over a box or a polytope";
     const QUANTITY: &'static str = "integral";
-    const SAMPLING: u32 = 1;
+    const SAMPLING: u32 = 2;
 
     type Input = IntegrationDomain;
     type Options = IntegrateOptions;

@@ -1,5 +1,5 @@
 use montecount_estimators::convex::{Body, WalkKind, WalkOptions};
-use montecount_methods::sample::Sampled;
+use montecount_methods::sample::{SampleSize, Sampled, Summary};
 use montecount_methods::{Guarantee, Obstacle};
 use montecount_problems::polytope::Polytope;
 use serde::Serialize;
@@ -14,6 +14,8 @@ use crate::task::Task;
 
 options! {
     pub(super) struct SamplePolytopeOptions {
+        /// Go on until every variable has this effective sample size. A number of samples is then a minimum
+        ess("N"): Option<u64>, range 1..=1 << 40;
         /// The random walk in the polytope
         walk: Auto<WalkKind> = Auto(None);
     }
@@ -26,6 +28,32 @@ options! {
 #[derive(Serialize)]
 pub(super) struct BodyFacts {
     dimension: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tolerance: Option<f64>,
+    summary: Vec<VariableSummary>,
+}
+
+#[derive(Serialize)]
+struct VariableSummary {
+    variable: String,
+    mean: f64,
+    error: f64,
+    sd: f64,
+    q5: f64,
+    q25: f64,
+    q50: f64,
+    q75: f64,
+    q95: f64,
+    ess: Option<f64>,
+    r_hat: Option<f64>,
+}
+
+impl VariableSummary {
+    fn new(variable: String, summary: &Summary) -> Self {
+        let Summary { mean, deviation: sd, quantiles: [q5, q25, q50, q75, q95], diagnostics } = *summary;
+        let (ess, r_hat) = diagnostics.map(|own| (own.ess, own.r_hat)).unzip();
+        Self { variable, mean, error: summary.error(), sd, q5, q25, q50, q75, q95, ess, r_hat }
+    }
 }
 
 pub(super) struct SamplePolytope;
@@ -34,7 +62,7 @@ impl CommandSpec for SamplePolytope {
     const WORDS: &'static [&'static str] = &["sample", "polytope"];
     const ABOUT: &'static str = "Draw nearly uniform points from a polytope";
     const QUANTITY: &'static str = "samples";
-    const SAMPLING: u32 = 1;
+    const SAMPLING: u32 = 2;
 
     type Input = Polytope;
     type Options = SamplePolytopeOptions;
@@ -57,14 +85,16 @@ impl CommandSpec for SamplePolytope {
             Ok(body) => body,
             Err(error) => return none(Guarantee::Diagnosed, shortfall(task, error)?),
         };
-        let columns = Coordinates(
-            (1..=polytope.variables()).map(|variable| format!("x{variable}").into_bytes()).collect(),
-        );
+        let columns = Coordinates(polytope.names().into_iter().map(String::into_bytes).collect());
         let walk =
             WalkOptions { kind: options.walk.0, chains: options.replicas.accepting(Guarantee::Diagnosed) };
-        let count = options.rows.count();
-        let sampled =
-            task.write_samples(&columns, count, |engine, output| body.sample(engine, count, &walk, output))?;
-        Ok(SamplesResult::new(&sampled, Some(BodyFacts { dimension: body.dimension() })))
+        let size = SampleSize { count: options.rows.count(), ess: options.ess.map(|ess| ess as f64) };
+        let expected = size.count.max(options.ess.unwrap_or(0));
+        let sampled = task
+            .write_samples(&columns, expected, |engine, output| body.sample(engine, size, &walk, output))?;
+        let summaries = polytope.names().into_iter().zip(&sampled.summaries);
+        let summary = summaries.map(|(name, summary)| VariableSummary::new(name, summary)).collect();
+        let facts = BodyFacts { dimension: body.dimension(), tolerance: body.tolerance(), summary };
+        Ok(SamplesResult::new(&sampled, Some(facts)))
     }
 }

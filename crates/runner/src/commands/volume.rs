@@ -14,7 +14,7 @@ impl CommandSpec for Volume {
     const WORDS: &'static [&'static str] = &["volume"];
     const ABOUT: &'static str = "Estimate the volume of a polytope";
     const QUANTITY: &'static str = "volume";
-    const SAMPLING: u32 = 1;
+    const SAMPLING: u32 = 2;
 
     type Input = Polytope;
     type Options = PolytopeWalkOptions;
@@ -31,7 +31,7 @@ impl CommandSpec for Volume {
             if task.guarantee == Some(Guarantee::Proved) && body.dimension() > 1 {
                 return Ok(Estimate::unknown(
                     "gaussian-cooling",
-                    Guarantee::Proved,
+                    Guarantee::Diagnosed,
                     Obstacle::WalkHasNoProof.into(),
                 ));
             }

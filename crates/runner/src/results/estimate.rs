@@ -21,6 +21,9 @@ pub(crate) struct EstimateResult {
     /// The dimension of the polytope that was measured.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dimension: Option<usize>,
+    /// The relative rounding that was allowed for in its decimals.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
@@ -41,6 +44,7 @@ impl EstimateResult {
             trials: estimate.trials,
             unmet: estimate.shortfall.as_ref().map(explain),
             dimension: None,
+            tolerance: None,
             note: None,
         }
     }

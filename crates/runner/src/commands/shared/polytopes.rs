@@ -13,7 +13,7 @@ use crate::task::Task;
 
 pub fn describe(task: &mut Task, polytope: &Polytope) {
     *task.facts = table! {
-        "format": "H-representation",
+        "format": polytope.format,
         "variables": polytope.variables(),
         "rows": polytope.rows().len(),
         "declared_equalities": polytope.rows().iter().filter(|row| row.is_equality).count(),
@@ -50,7 +50,7 @@ pub fn measure(
                 chains: ChainOptions { replicas: options.replicas, ..ChainOptions::default() },
             };
             let mut result = EstimateResult::new(quantity, estimate(task, &body, &walk)?);
-            result.dimension = Some(body.dimension());
+            (result.dimension, result.tolerance) = (Some(body.dimension()), body.tolerance());
             Ok(result)
         }
         Err(error @ PolytopeError::Empty) => zero(error.to_string()),

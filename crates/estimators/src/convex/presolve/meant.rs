@@ -1,0 +1,105 @@
+//! Finds the system that rounded data stand for. Equalities that were meant to be redundant are not quite so once
+//! their numbers are rounded, and taken as written they would leave too small a body, or none.
+
+use foldhash::HashMap;
+use montecount_blocks::interrupt::Ticking;
+use montecount_problems::polytope::{Rounding, Row};
+use montecount_rng_streams::Stream;
+
+use super::scalar::Scalar;
+use super::tableau::Tableau;
+
+const PERTURBATIONS: usize = 4;
+/// A sum is 0 if it is at most this many times the total of its changes under the perturbations.
+const ALLOWANCE: f64 = 4.0;
+
+/// A number, and how it changes to first order under some fixed, random perturbations of the data. Unlike bounds on
+/// the error, these do not grow with the length of an elimination.
+#[derive(Clone)]
+struct Perturbed {
+    value: f64,
+    changes: [f64; PERTURBATIONS],
+}
+
+impl Scalar for Perturbed {
+    const IS_EXACT: bool = false;
+
+    fn value(&self) -> f64 {
+        self.value
+    }
+
+    fn times(&self, factor: &Self) -> Self {
+        let change = |index| self.changes[index] * factor.value + self.value * factor.changes[index];
+        Self { value: self.value * factor.value, changes: std::array::from_fn(change) }
+    }
+
+    fn plus(self, addend: Self) -> Option<Self> {
+        let (value, changes) = (
+            self.value + addend.value,
+            std::array::from_fn(|index| self.changes[index] + addend.changes[index]),
+        );
+        let noise =
+            changes.iter().map(|change| change.abs()).sum::<f64>() + f64::EPSILON * addend.value.abs();
+        (value.abs() > ALLOWANCE * noise).then_some(Self { value, changes })
+    }
+
+    fn reciprocal(&self) -> Self {
+        let value = self.value.recip();
+        Self { value, changes: self.changes.map(|change| -change * value * value) }
+    }
+
+    fn negated(&self) -> Self {
+        Self { value: -self.value, changes: self.changes.map(|change| -change) }
+    }
+}
+
+/// The rows that the equalities make 0 = 0 to within the `rounding`, or `None` if those contradict each other.
+pub(super) fn vanishing_rows(
+    variables: usize,
+    rows: &[&Row],
+    is_equality: &[bool],
+    rounding: Rounding,
+) -> Option<Vec<usize>> {
+    let mut stream = Stream::new(0, 0, 0);
+    let mut tableau = Tableau::new(variables, rows, |row| {
+        let perturbed = |value: f64| {
+            let error = if row.has_decimals { rounding.error(value) } else { f64::EPSILON * value.abs() };
+            Perturbed { value, changes: std::array::from_fn(|_| error * (4.0 * stream.uniform() - 2.0)) }
+        };
+        row.numbers().map(perturbed).collect()
+    });
+    let first = tableau.slacks().start;
+    let mut vanishing = Vec::new();
+    // Declared equalities go first, so that none of them is dropped in favour of a hidden one.
+    for is_declared in [true, false] {
+        let is_due =
+            |label: &usize| is_equality[label - first] && rows[label - first].is_equality == is_declared;
+        let dependent = tableau.eliminate(tableau.slacks().filter(is_due)).ok()?;
+        if dependent.is_contradictory {
+            return None;
+        }
+        vanishing.extend(dependent.redundant);
+    }
+    vanishing.extend(
+        tableau.slacks().filter(|&label| !is_equality[label - first] && tableau.row(label).is_empty()),
+    );
+    Some(vanishing.into_iter().map(|label| label - first).collect())
+}
+
+/// The pairs of inequalities that are exact opposites, and so state an equality.
+pub(super) fn opposite_pairs(rows: &[&Row]) -> Vec<[usize; 2]> {
+    let key = |row: &Row, sign: f64| {
+        let numbers = row.numbers().map(|number| (sign * number + 0.0).to_bits());
+        Vec::from_iter(numbers.chain(row.terms.iter().map(|term| term.0.into())))
+    };
+    let (mut unpaired, mut pairs) = (HashMap::<Vec<u64>, usize>::default(), Vec::new());
+    for (index, row) in rows.iter().enumerate().ticking().filter(|(_, row)| !row.is_equality) {
+        let is_opposite =
+            |&other: &usize| rows[other].exact().into_iter().map(|number| -number).eq(row.exact());
+        match unpaired.remove(&key(row, -1.0)).filter(is_opposite) {
+            Some(other) => pairs.push([other, index]),
+            None => _ = unpaired.insert(key(row, 1.0), index),
+        }
+    }
+    pairs
+}
