@@ -201,3 +201,26 @@ fn the_billiard_walk_does_not_stick_among_many_facets() {
     firsts.dedup();
     assert!(firsts.len() > 1900, "{}", firsts.len());
 }
+
+#[test]
+fn dense_systems_get_their_verdicts() {
+    const DIMENSION: usize = 40;
+    let stream = &mut Stream::new(4, 0, 0);
+    let mut a = Vec::from_iter((0..4 * DIMENSION * DIMENSION).map(|_| stream.below(2001) as f64 - 1000.0));
+    let verdict = |a: &[f64], first_bounds: f64, others: f64| {
+        let b = Vec::from_iter((0..4 * DIMENSION).map(|row| if row < 3 { first_bounds } else { others }));
+        let polytope = Polytope::new(DIMENSION, a, &b, &[]).unwrap();
+        Body::new(&mut Serial::new(0), &polytope, true).map(|body| body.dimension())
+    };
+    assert_eq!(verdict(&a, 1.0, 1.0), Ok(DIMENSION));
+    assert_eq!(verdict(&a, -1.0, -1.0), Err(PolytopeError::Empty));
+    let open = Vec::from_iter(
+        a.iter()
+            .enumerate()
+            .map(|(place, entry)| if place % DIMENSION == 0 { 1.0 + entry.abs() } else { *entry }),
+    );
+    assert_eq!(verdict(&open, 1.0, 1.0), Err(PolytopeError::Unbounded));
+    (0..DIMENSION).for_each(|column| a[2 * DIMENSION + column] = -a[column] - a[DIMENSION + column]);
+    assert_eq!(verdict(&a, 0.0, 1.0), Ok(DIMENSION - 2));
+    assert_eq!(verdict(&a, -1e-30, 1.0), Err(PolytopeError::Empty));
+}

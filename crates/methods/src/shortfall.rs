@@ -62,7 +62,7 @@ pub enum Obstacle {
     #[error("an exact solve would fill in {entries:.1e} entries, and the limit is {limit:.1e}")]
     TooMuchFill { entries: f64, limit: f64 },
     #[error(
-        "the polytope is too ill-conditioned for floating point: too thin, too long or too far from the origin for its size"
+        "the polytope is too ill-conditioned for floating point, and exact arithmetic cannot settle it; it may be empty, flat or unbounded"
     )]
     IllConditioned,
     #[error("the polytope is the single point {0:?}")]

@@ -1,21 +1,23 @@
 //! The body of a polytope, and the choice of arithmetic that finds it.
 
-use montecount_blocks::{Executor, Wide, memory};
+use montecount_blocks::{Executor, Wide};
 use montecount_problems::polytope::{Polytope, Row};
 
+use super::confirm::{Finding, confirm};
+use super::coordinates::{WORST_PRECISION, frame_of, precision, unit_volume};
 use super::meant::{opposite_pairs, vanishing_rows};
 use super::scalar::{Exact, Scalar};
-use super::search::{Failure, Search};
-use super::tableau::{Label, ONE, Tableau};
-use crate::convex::frame::{Frame, orthonormalise};
+use super::search::{Failure, Search, Suspicion};
+use super::system::{Reduced, System};
+use super::tableau::ONE;
+use crate::convex::frame::Frame;
 
-/// The counted work that an exact tableau may take.
-const EXACT_WORK: f64 = 2e11;
+/// The counted work that an exact tableau may take, if the system is sparse and if it is dense.
+const SPARSE_WORK: f64 = 3e11;
+const DENSE_WORK: f64 = 4e10;
 /// Equalities with this few terms on average, as in a metabolic model, are cheap in exact arithmetic. They are also
 /// likely to hide others, which floating point could not prove.
 const SPARSE_TERMS: usize = 16;
-/// The most that rounding may move a wall, as a share of its distance from the centre.
-const WORST_PRECISION: f64 = 1e-5;
 
 /// Why some rows are not a body that can be worked with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -50,14 +52,6 @@ pub struct Body {
     tolerance: Option<f64>,
 }
 
-/// The constraints that a search starts from.
-struct System<'a> {
-    variables: usize,
-    rows: Vec<&'a Row>,
-    /// Which rows are declared to be equalities, or have been found to be.
-    is_equality: Vec<bool>,
-}
-
 impl Body {
     /// Finds the body of `polytope`. Equalities that it does not declare are accepted only if `relative`.
     ///
@@ -78,56 +72,118 @@ impl Body {
 
     fn find(polytope: &Polytope) -> Result<Self, PolytopeError> {
         let rows = Vec::from_iter(polytope.rows());
-        let is_equality = rows.iter().map(|row| row.is_equality).collect();
+        let (is_equality, pairs) = (rows.iter().map(|row| row.is_equality).collect(), opposite_pairs(&rows));
         let mut whole = System { variables: polytope.variables(), rows, is_equality };
-        let mut is_mirror = vec![false; whole.rows.len()];
-        for [first, second] in opposite_pairs(&whole.rows) {
-            (whole.is_equality[first], is_mirror[second]) = (true, true);
-        }
-        whole = whole.only(&Vec::from_iter((0..is_mirror.len()).filter(|&row| !is_mirror[row])));
-        let rounding = polytope.rounding();
+        pairs.iter().for_each(|&[first, _]| whole.is_equality[first] = true);
+        whole = whole.only(&whole.rows_except(pairs.iter().map(|pair| pair[1])));
+        let (rounding, mut is_empty_as_written) = (polytope.rounding(), false);
         loop {
-            let vanishing = rounding.filter(|_| whole.is_equality.contains(&true)).and_then(|rounding| {
-                vanishing_rows(whole.variables, &whole.rows, &whole.is_equality, rounding)
-            });
-            let mut is_kept = vec![true; whole.rows.len()];
-            vanishing.iter().flatten().for_each(|&row| is_kept[row] = false);
-            let kept = Vec::from_iter((0..is_kept.len()).filter(|&row| is_kept[row]));
-            match whole.only(&kept).solve() {
+            let vanishing = rounding
+                .filter(|_| whole.is_equality.contains(&true))
+                .and_then(|rounding| vanishing_rows(&whole, rounding));
+            if is_empty_as_written && vanishing.is_none() {
+                return Err(PolytopeError::Empty);
+            }
+            let kept = whole.rows_except(vanishing.into_iter().flatten());
+            match Self::solve(&whole.only(&kept)) {
                 Ok(body) => {
-                    let has_dropped = kept.len() < whole.rows.len();
-                    return Ok(Self {
-                        tolerance: rounding.filter(|_| has_dropped).map(|own| own.relative_error()),
-                        ..body
-                    });
+                    let allowed = rounding.filter(|_| kept.len() < whole.rows.len());
+                    return Ok(Self { tolerance: allowed.map(|own| own.relative_error()), ..body });
                 }
                 // Rows that clash by no more than their rounding were meant to be equalities.
                 Err(Failure::Empty(clash)) => {
-                    let clash = Vec::from_iter(
-                        clash
-                            .iter()
-                            .filter(|&&label| label != ONE)
-                            .map(|label| kept[label - 1 - whole.variables]),
-                    );
-                    clash.iter().for_each(|&row| whole.is_equality[row] = true);
-                    if rounding.is_none() || clash.is_empty() {
+                    let clash = clash
+                        .into_iter()
+                        .filter(|&label| label != ONE)
+                        .map(|label| kept[whole.row_of(label)]);
+                    let fresh = Vec::from_iter(clash.filter(|&row| !whole.is_equality[row]));
+                    fresh.iter().for_each(|&row| whole.is_equality[row] = true);
+                    is_empty_as_written = true;
+                    if fresh.is_empty() {
                         return Err(PolytopeError::Empty);
                     }
                 }
                 Err(Failure::Unbounded) => return Err(PolytopeError::Unbounded),
-                Err(Failure::Unresolved) => return Err(PolytopeError::IllConditioned),
+                Err(Failure::Unresolved | Failure::Suspected(_)) => {
+                    return Err(PolytopeError::IllConditioned);
+                }
             }
         }
+    }
+
+    fn solve(system: &System) -> Result<Self, Failure> {
+        let terms: usize = system.equalities().map(|row| system.rows[row].terms.len()).sum();
+        let is_sparse = terms < SPARSE_TERMS * system.equalities().count();
+        let attempt = |is_exact: bool| match (is_exact, is_sparse) {
+            (true, true) => Self::search(system, Exact::of_row, SPARSE_WORK),
+            (true, false) => Self::search(system, Exact::of_row, DENSE_WORK),
+            (false, _) => Self::solve_in_floating_point(system.clone()),
+        };
+        match attempt(is_sparse) {
+            Err(Failure::Unresolved) => attempt(!is_sparse),
+            outcome => outcome,
+        }
+    }
+
+    /// Searches again after each suspicion that is confirmed.
+    fn solve_in_floating_point(mut system: System) -> Result<Self, Failure> {
+        // The number that each row had at first, and those of the rows that were found to be equalities.
+        let (mut numbers, mut hidden) = (Vec::from_iter(0..system.rows.len()), Vec::new());
+        loop {
+            let finding = match Self::search(&system, |row| row.numbers().collect(), f64::INFINITY) {
+                Err(Failure::Suspected(suspicion)) => confirm(&system, suspicion, DENSE_WORK),
+                outcome => return outcome,
+            };
+            match finding {
+                Ok(Finding::Redundant(rows)) => {
+                    let kept = system.rows_except(rows);
+                    (system, numbers) = (system.only(&kept), kept.iter().map(|&row| numbers[row]).collect());
+                }
+                Ok(Finding::Tight(rows)) => {
+                    rows.iter().for_each(|&row| system.is_equality[row] = true);
+                    hidden.extend(rows.iter().map(|&row| numbers[row]));
+                }
+                Err(Failure::Empty(clash)) => {
+                    let rows = clash.into_iter().map(|label| numbers[system.row_of(label)]).chain(hidden);
+                    return Err(Failure::Empty(rows.map(|row| system.label(row)).collect()));
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+    }
+
+    fn search<S: Scalar>(
+        system: &System,
+        numbers: impl Fn(&Row) -> Vec<S>,
+        budget: f64,
+    ) -> Result<Self, Failure> {
+        let Reduced { tableau, dependent, declared_dimension } = system.reduce(numbers, budget)?;
+        if !S::IS_EXACT && (dependent.is_contradictory || !dependent.redundant.is_empty()) {
+            return Err(Failure::Suspected(Suspicion::DependentEqualities));
+        } else if dependent.is_contradictory {
+            return Err(Failure::Empty(Vec::new()));
+        }
+        let search = Search::run(tableau)?;
+        let frame = frame_of(&search);
+        let precision = precision(system, &search, &frame);
+        // The length of a segment is reported as exact.
+        let is_trusted = S::IS_EXACT || precision < WORST_PRECISION && frame.dimension() > 1;
+        if !is_trusted || !frame.is_finite() {
+            return Err(Failure::Unresolved);
+        }
+        Ok(Self {
+            noise: if S::IS_EXACT { 1e-13 } else { (16.0 * precision).max(1e-13) },
+            hidden_equalities: declared_dimension - frame.dimension(),
+            unit_volume: Box::new(move || unit_volume(&search)),
+            frame,
+            precision,
+            tolerance: None,
+        })
     }
 
     /// Its dimension.
     pub fn dimension(&self) -> usize {
         self.frame.dimension()
-    }
-
-    /// How many inequalities are left once those that were found to be redundant are dropped.
-    pub fn walls(&self) -> usize {
-        self.frame.rows
     }
 
     /// How many dimensions it lost to equalities that were not declared.
@@ -166,146 +222,4 @@ impl Body {
         };
         self.centre().iter().enumerate().map(range).collect()
     }
-}
-
-impl System<'_> {
-    fn only(&self, rows: &[usize]) -> Self {
-        Self {
-            variables: self.variables,
-            rows: rows.iter().map(|&row| self.rows[row]).collect(),
-            is_equality: rows.iter().map(|&row| self.is_equality[row]).collect(),
-        }
-    }
-
-    fn solve(&self) -> Result<Body, Failure> {
-        let equalities = self.rows.iter().zip(&self.is_equality).filter(|(_, is_equality)| **is_equality);
-        let (count, terms) =
-            equalities.fold((0, 0), |(count, terms), (row, _)| (count + 1, terms + row.terms.len()));
-        let is_sparse = terms < SPARSE_TERMS * count;
-        let attempt = |is_exact: bool| {
-            if is_exact { self.solve_in(Exact::of_row) } else { self.solve_in(|row| row.numbers().collect()) }
-        };
-        match attempt(is_sparse) {
-            Err(Failure::Unresolved) => attempt(!is_sparse),
-            outcome => outcome,
-        }
-    }
-
-    fn solve_in<S: Scalar>(&self, numbers: impl Fn(&Row) -> Vec<S>) -> Result<Body, Failure> {
-        let mut tableau = Tableau::new(self.variables, &self.rows, numbers);
-        tableau.budget = EXACT_WORK;
-        let first = tableau.slacks().start;
-        let mut declared_dimension = 0;
-        for is_declared in [true, false] {
-            let is_due = |&label: &Label| {
-                self.is_equality[label - first] && self.rows[label - first].is_equality == is_declared
-            };
-            let dependent = tableau.eliminate(tableau.slacks().filter(is_due))?;
-            if dependent.is_contradictory && S::IS_EXACT {
-                return Err(Failure::Empty(Vec::new()));
-            } else if !S::IS_EXACT && (dependent.is_contradictory || !dependent.redundant.is_empty()) {
-                return Err(Failure::Unresolved);
-            }
-            if is_declared {
-                declared_dimension = tableau.columns().count();
-            }
-        }
-        let search = Search::run(tableau)?;
-        let frame = frame_of(&search);
-        let precision = self.precision(&search, &frame);
-        // The length of a segment is reported as exact.
-        if !S::IS_EXACT && (precision >= WORST_PRECISION || frame.dimension() <= 1) || !frame.is_finite() {
-            return Err(Failure::Unresolved);
-        }
-        Ok(Body {
-            noise: if S::IS_EXACT { 1e-13 } else { (16.0 * precision).max(1e-13) },
-            hidden_equalities: declared_dimension - frame.dimension(),
-            unit_volume: Box::new(move || unit_volume(&search)),
-            frame,
-            precision,
-            tolerance: None,
-        })
-    }
-
-    /// The largest relative error in a slack: from the rounding of the rows' numbers, and from a comparison of the rows
-    /// with the tableau at a point near the centre.
-    fn precision<S: Scalar>(&self, search: &Search<S>, frame: &Frame) -> f64 {
-        let (tableau, mut probe) = (&search.tableau, search.values.clone());
-        tableau.columns().for_each(|column| probe[column] *= 1.0 + libm::sin(column as f64) / 2.0);
-        let value = |label: Label| -> f64 {
-            let terms = tableau.row(label).iter().map(|term| term.entry.value() * probe[term.column]);
-            if tableau.is_column(label) { probe[label] } else { terms.sum() }
-        };
-        let point = Vec::from_iter(tableau.variables().map(value));
-        let size = |variable: usize| {
-            point[variable].abs() + frame.row(frame.rows + variable).map(f64::abs).sum::<f64>()
-        };
-        let sizes = Vec::from_iter((0..self.variables).map(size));
-        let error = |((row, &is_equality), label): ((&&Row, &bool), Label)| {
-            let sum = |values: &[f64], part: fn(f64) -> f64| {
-                part(row.offset)
-                    + row
-                        .terms
-                        .iter()
-                        .map(|&(variable, entry)| part(entry) * values[variable as usize])
-                        .sum::<f64>()
-            };
-            let (difference, terms) = ((sum(&point, |own| own) - value(label)).abs(), sum(&sizes, f64::abs));
-            if is_equality {
-                difference / terms.max(f64::MIN_POSITIVE)
-            } else if tableau.is_column(label) || !tableau.row(label).is_empty() {
-                (difference + f64::EPSILON * terms) / search.values[label]
-            } else if sum(&point, |own| own) > 1e-9 * terms || S::IS_EXACT {
-                0.0
-            } else {
-                f64::INFINITY
-            }
-        };
-        self.rows.iter().zip(&self.is_equality).zip(tableau.slacks()).map(error).fold(0.0, f64::max)
-    }
-}
-
-/// The slacks, each scaled to 1 at the centre, and then the variables.
-fn frame_of<S: Scalar>(Search { tableau, values }: &Search<S>) -> Frame {
-    let columns = Vec::from_iter(tableau.columns());
-    let walls =
-        columns.iter().copied().chain(tableau.slacks().filter(|&row| !tableau.slopes(row).is_empty()));
-    let labels = Vec::from_iter(walls.chain(tableau.variables()));
-    let rows = labels.len() - tableau.variables().len();
-    // Rounding a body holds several copies of its frame.
-    memory::require::<[f64; 3]>(labels.len() * columns.len());
-    let mut frame = Frame::new(rows, vec![0.0; labels.len()], vec![vec![0.0; labels.len()]; columns.len()]);
-    for (place, &label) in labels.iter().enumerate() {
-        let scale = if place < rows { values[label].recip() } else { 1.0 };
-        if tableau.is_column(label) {
-            (frame.origin[place], frame.axes[place][place]) = (1.0, 1.0);
-        }
-        for term in tableau.row(label) {
-            let part = term.entry.value() * values[term.column] * scale;
-            frame.origin[place] += part;
-            columns.binary_search(&term.column).into_iter().for_each(|axis| frame.axes[axis][place] = part);
-        }
-    }
-    frame
-}
-
-/// The determinant of some variables by the coordinates, times the stretch that the other variables add.
-fn unit_volume<S: Scalar>(Search { tableau, values }: &Search<S>) -> Option<Wide> {
-    let scales = tableau.columns().fold(Wide::ONE, |product, column| product * values[column]);
-    let mut tableau = tableau.clone();
-    let determinant = tableau.return_to_variables().ok()?;
-    let others = Vec::from_iter(tableau.variables().filter(|&variable| !tableau.slopes(variable).is_empty()));
-    if others.is_empty() {
-        return Some(scales * determinant);
-    }
-    let columns = Vec::from_iter(tableau.columns());
-    let mut axes = vec![vec![0.0; columns.len() + others.len()]; columns.len()];
-    (0..columns.len()).for_each(|axis| axes[axis][axis] = 1.0);
-    for (place, &variable) in (columns.len()..).zip(&others) {
-        for term in tableau.slopes(variable) {
-            axes[columns.binary_search(&term.column).ok()?][place] = term.entry.value();
-        }
-    }
-    let ln_stretch = orthonormalise(&mut axes, &vec![1.0; columns.len() + others.len()], 0.0);
-    Some(scales * determinant * Wide::exp(ln_stretch))
 }

@@ -7,7 +7,7 @@ use montecount_problems::polytope::{Rounding, Row};
 use montecount_rng_streams::Stream;
 
 use super::scalar::Scalar;
-use super::tableau::Tableau;
+use super::system::{Reduced, System};
 
 const PERTURBATIONS: usize = 4;
 /// A sum is 0 if it is at most this many times the total of its changes under the perturbations.
@@ -54,36 +54,20 @@ impl Scalar for Perturbed {
 }
 
 /// The rows that the equalities make 0 = 0 to within the `rounding`, or `None` if those contradict each other.
-pub(super) fn vanishing_rows(
-    variables: usize,
-    rows: &[&Row],
-    is_equality: &[bool],
-    rounding: Rounding,
-) -> Option<Vec<usize>> {
+pub(super) fn vanishing_rows(system: &System, rounding: Rounding) -> Option<Vec<usize>> {
     let mut stream = Stream::new(0, 0, 0);
-    let mut tableau = Tableau::new(variables, rows, |row| {
+    let numbers = |row: &Row| {
         let perturbed = |value: f64| {
             let error = if row.has_decimals { rounding.error(value) } else { f64::EPSILON * value.abs() };
             Perturbed { value, changes: std::array::from_fn(|_| error * (4.0 * stream.uniform() - 2.0)) }
         };
         row.numbers().map(perturbed).collect()
-    });
-    let first = tableau.slacks().start;
-    let mut vanishing = Vec::new();
-    // Declared equalities go first, so that none of them is dropped in favour of a hidden one.
-    for is_declared in [true, false] {
-        let is_due =
-            |label: &usize| is_equality[label - first] && rows[label - first].is_equality == is_declared;
-        let dependent = tableau.eliminate(tableau.slacks().filter(is_due)).ok()?;
-        if dependent.is_contradictory {
-            return None;
-        }
-        vanishing.extend(dependent.redundant);
-    }
-    vanishing.extend(
-        tableau.slacks().filter(|&label| !is_equality[label - first] && tableau.row(label).is_empty()),
-    );
-    Some(vanishing.into_iter().map(|label| label - first).collect())
+    };
+    let Reduced { tableau, dependent, .. } = system.reduce(numbers, f64::INFINITY).ok()?;
+    let inequalities = (0..system.rows.len())
+        .filter(|&row| !system.is_equality[row] && tableau.row(system.label(row)).is_empty());
+    let equalities = dependent.redundant.iter().map(|&label| system.row_of(label));
+    (!dependent.is_contradictory).then(|| inequalities.chain(equalities).collect())
 }
 
 /// The pairs of inequalities that are exact opposites, and so state an equality.

@@ -57,6 +57,11 @@ impl Exact {
         row.exact().into_iter().map(Self::new).collect()
     }
 
+    /// `None` unless `value` is finite.
+    pub fn of_float(value: f64) -> Option<Self> {
+        RBig::try_from(value).ok().map(Self::new)
+    }
+
     fn new(fraction: RBig) -> Self {
         Self { value: fraction.to_f64_fast(), fraction }
     }

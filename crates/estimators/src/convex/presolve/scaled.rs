@@ -117,6 +117,12 @@ impl Scaled {
         }
     }
 
+    /// Whether every slack grows when all columns do at the same rate.
+    pub fn grows_with_all_columns(&self) -> bool {
+        let rates = Vec::from_iter(self.columns.iter().map(|&column| f64::from(column != ONE)));
+        rates.len() > 1 && self.apply(&rates).iter().all(|&rate| rate > MARGIN)
+    }
+
     /// Whether no slack falls when some of the columns grow at the same rate. The body is then unbounded.
     pub fn has_ray(&self) -> bool {
         let mut grows = Vec::from_iter(self.columns.iter().map(|&column| column != ONE));

@@ -16,12 +16,22 @@ const RUNNING_OFF: f64 = 1e6;
 /// The centre is reached when the square of the Newton decrement is below this. Only a bounded body gets there.
 const CENTRED: f64 = 0.01;
 
-/// Why a search found no body. In floating point only [`Failure::Unresolved`] occurs.
+/// Why a search found no body. Only exact arithmetic gives a verdict, and only floating point a suspicion.
 pub(super) enum Failure {
     /// The slacks with these labels, together with the equalities, cannot all be 0 or more.
     Empty(Vec<Label>),
     Unbounded,
+    Suspected(Suspicion),
     Unresolved,
+}
+
+pub(super) enum Suspicion {
+    /// Some equalities follow from the others, or contradict them.
+    DependentEqualities,
+    /// The `rows`, each times its multiplier, add up to a negative combination of the `columns`.
+    Tight { rows: Vec<(Label, f64)>, columns: Vec<Label> },
+    /// This ray, in the variables, lies in the body.
+    Ray { start: Vec<f64>, direction: Vec<f64> },
 }
 
 impl From<OverBudget> for Failure {
@@ -50,14 +60,10 @@ impl<S: Scalar> Search<S> {
         let has_line = search.take_slacks_as_columns(&units)?;
         search.find_interior(&units)?;
         if has_line {
-            return Err(Self::verdict(Failure::Unbounded));
+            return Err(if S::IS_EXACT { Failure::Unbounded } else { Failure::Unresolved });
         }
         search.find_centre()?;
         Ok(search)
-    }
-
-    fn verdict(failure: Failure) -> Failure {
-        if S::IS_EXACT { failure } else { Failure::Unresolved }
     }
 
     /// A first guess at the size of each slack. A bad one only costs Newton steps.
@@ -154,8 +160,13 @@ impl<S: Scalar> Search<S> {
                 return Ok(());
             }
             let tight = scaled.tight_slacks(target);
-            if tight.contains(&ONE) || !S::IS_EXACT && !tight.is_empty() {
-                return Err(Self::verdict(Failure::Empty(tight)));
+            if !S::IS_EXACT && !tight.is_empty() {
+                let (columns, rows): (Vec<_>, Vec<_>) =
+                    tight.into_iter().partition(|&label| self.tableau.is_column(label));
+                let rows = rows.into_iter().map(|row| (row, target(row) * weights[row])).collect();
+                return Err(Failure::Suspected(Suspicion::Tight { rows, columns }));
+            } else if tight.contains(&ONE) {
+                return Err(Failure::Empty(tight));
             } else if !tight.is_empty() {
                 for label in tight {
                     if self.tableau.is_column(label) {
@@ -183,8 +194,11 @@ impl<S: Scalar> Search<S> {
             let scaled = self.rebase(&self.weights(), limit)?;
             if scaled.rows.iter().any(|&row| self.values[row] <= 0.0) {
                 break;
-            } else if scaled.has_ray() {
-                return Err(Self::verdict(Failure::Unbounded));
+            } else if S::IS_EXACT && scaled.has_ray() {
+                return Err(Failure::Unbounded);
+            } else if !S::IS_EXACT && scaled.grows_with_all_columns() {
+                let [start, direction] = [self.values[ONE], 0.0].map(|one| self.variables_at(one));
+                return Err(Failure::Suspected(Suspicion::Ray { start, direction }));
             }
             let growths = Self::step(&scaled, |_| 1.0, false);
             if growths.iter().map(|(_, growth)| growth * growth).sum::<f64>() < CENTRED {
@@ -204,8 +218,16 @@ impl<S: Scalar> Search<S> {
         Err(Failure::Unresolved)
     }
 
+    /// The variables at the current columns, and this value of [`ONE`].
+    fn variables_at(&self, one: f64) -> Vec<f64> {
+        let part = |term: &Term<S>| {
+            term.entry.value() * if term.column == ONE { one } else { self.values[term.column] }
+        };
+        self.tableau.variables().map(|variable| self.tableau.row(variable).iter().map(part).sum()).collect()
+    }
+
     /// The weights that make every slack 1.
-    pub fn weights(&self) -> Vec<f64> {
+    fn weights(&self) -> Vec<f64> {
         self.values.iter().map(|value| value.recip()).collect()
     }
 

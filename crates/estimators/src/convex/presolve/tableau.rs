@@ -1,7 +1,7 @@
 //! A sparse simplex tableau: every variable and slack, written in terms of a few of them, the columns.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::ops::Range;
 
 use montecount_blocks::{Wide, interrupt, memory};
@@ -111,6 +111,24 @@ impl<S: Scalar> Tableau<S> {
         self.solve(row, column)
     }
 
+    /// Replaces some rows by their sum, each times its multiplier, under the label of the first.
+    pub fn merge_rows(&mut self, rows: &[(Label, S)]) {
+        let mut sums = BTreeMap::<Label, S>::new();
+        for (row, multiplier) in rows {
+            interrupt::tick(64 * self.rows[*row].len());
+            for Term { column, entry } in std::mem::take(&mut self.rows[*row]) {
+                let product = entry.times(multiplier);
+                let sum = match sums.remove(&column) {
+                    Some(sum) => sum.plus(product),
+                    None => Some(product),
+                };
+                sums.extend(sum.map(|sum| (column, sum)));
+            }
+        }
+        sums.keys().for_each(|&column| self.users[column].push(rows[0].0 as u32));
+        self.rows[rows[0].0] = sums.into_iter().map(|(column, entry)| Term { column, entry }).collect();
+    }
+
     /// Fixes a column at 0.
     pub fn remove_column(&mut self, column: Label) -> Result<(), OverBudget> {
         self.substitute(column, Vec::new())
@@ -139,7 +157,7 @@ impl<S: Scalar> Tableau<S> {
             let factor = row.remove(place).entry;
             let work = work.max(factor.work() * terms.len()) + row.len();
             interrupt::tick(work / 4);
-            memory::require::<u8>(work);
+            memory::require::<Term<S>>(terms.len() + work / 512);
             self.budget -= work as f64;
             if self.budget < 0.0 {
                 return Err(OverBudget);
@@ -165,9 +183,12 @@ impl<S: Scalar> Tableau<S> {
 
     /// Uses each of these rows, which must be 0, to remove a column. Short rows and columns go first, which keeps the
     /// tableau sparse (Markowitz).
-    pub fn eliminate(&mut self, equalities: impl Iterator<Item = Label>) -> Result<Dependent, OverBudget> {
+    pub fn eliminate(
+        &mut self,
+        equalities: impl Iterator<Item = Label>,
+        dependent: &mut Dependent,
+    ) -> Result<(), OverBudget> {
         let mut queue = BinaryHeap::from_iter(equalities.map(|row| Reverse((self.rows[row].len(), row))));
-        let mut dependent = Dependent::default();
         while let Some(Reverse((length, row))) = queue.pop() {
             if self.rows[row].len() > length {
                 queue.push(Reverse((self.rows[row].len(), row)));
@@ -183,7 +204,7 @@ impl<S: Scalar> Tableau<S> {
                 None => dependent.is_contradictory = true,
             }
         }
-        Ok(dependent)
+        Ok(())
     }
 
     /// Drops all slacks that are not columns, and makes as many variables as possible the columns again. Returns the
