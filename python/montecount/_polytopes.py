@@ -1,5 +1,6 @@
 """Converts matrices and metabolic models to the sparse constraints that the native module reads."""
 
+import math
 import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -57,7 +58,8 @@ def _of_matrices(parts: Mapping[str, Any]) -> Constraints:
 
     labels, widths, blocks = None, set(), []
     for kind in ("ub", "eq"):
-        matrix, bounds = parts.get(f"A_{kind}"), parts.get(f"b_{kind}")
+        matrix: Any = parts.get(f"A_{kind}")
+        bounds: Any = parts.get(f"b_{kind}")
         if matrix is None and bounds is None:
             continue
         if hasattr(matrix, "columns"):
@@ -117,46 +119,46 @@ def _in_order(labelled: Any, own: Any, wanted: Any, axis: int) -> Any:
 
 
 def _of_model(model: Any) -> Constraints:
-    """A cobrapy model, with any linear constraints on net fluxes that were added to it."""
+    """A cobrapy model as its solver holds it, so with whatever was added or changed there."""
     import numpy as np
 
     reactions = list(model.reactions)
     if len(model.variables) != 2 * len(reactions):
         raise ValueError("the model has variables besides its fluxes, which montecount cannot honour")
-    places = {reaction.id: place for place, reaction in enumerate(reactions)}
-    balances: dict[str, dict[int, float]] = {metabolite.id: {} for metabolite in model.metabolites}
-    for place, reaction in enumerate(reactions):
-        for metabolite, amount in reaction.metabolites.items():
-            balances[metabolite.id][place] = amount
-    entries, ranges = [], []
+    # cobrapy splits each flux into a forward and a reverse variable.
+    halves = [(reaction.forward_variable, reaction.reverse_variable) for reaction in reactions]
+    places = {half.name: place for place, pair in enumerate(halves) for half in pair}
+    bounds = []
+    for forward, reverse in halves:
+        if forward.type != "continuous" or reverse.type != "continuous":
+            raise ValueError(f"the flux of {forward.name} is not continuous")
+        bounds.append([_range(forward)[0] - _range(reverse)[1], _range(forward)[1] - _range(reverse)[0]])
+    entries = []
     for row, constraint in enumerate(model.constraints):
-        terms = balances.get(constraint.name)
-        terms = _net_terms(constraint, reactions, places) if terms is None else terms
-        entries += [(row, place, amount) for place, amount in terms.items()]
-        ranges.append(
-            [
-                -np.inf if constraint.lb is None else constraint.lb,
-                np.inf if constraint.ub is None else constraint.ub,
-            ]
-        )
+        entries += [(row, *term) for term in _net_terms(constraint, halves, places).items()]
     table = np.array(entries, dtype=float).reshape(-1, 3)
-    rows = Block(table[:, 0], table[:, 1], table[:, 2], np.array(ranges, dtype=float).reshape(-1, 2))
-    bounds = _bounds([reaction.bounds for reaction in reactions], len(reactions))
-    return _joined([rows, bounds], len(reactions), list(places))._replace(is_model=True)
+    ranges = np.array([_range(constraint) for constraint in model.constraints], dtype=float).reshape(-1, 2)
+    blocks = [Block(table[:, 0], table[:, 1], table[:, 2], ranges), _bounds(bounds, len(reactions))]
+    return _joined(blocks, len(reactions), [reaction.id for reaction in reactions])._replace(is_model=True)
 
 
-def _net_terms(constraint: Any, reactions: list[Any], places: Mapping[str, int]) -> dict[int, float]:
-    """cobrapy splits each flux into a forward and a reverse variable."""
+def _range(bounded: Any) -> tuple[float, float]:
+    return -math.inf if bounded.lb is None else bounded.lb, math.inf if bounded.ub is None else bounded.ub
+
+
+def _net_terms(constraint: Any, halves: list[tuple[Any, Any]], places: Mapping[str, int]) -> dict[int, float]:
+    """The coefficient of each net flux. The two halves need opposite ones, unless one half is always 0."""
     if not constraint.is_Linear or getattr(constraint, "indicator_variable", None) is not None:
         raise ValueError(f"the constraint {constraint.name} is not linear")
     found = constraint.get_linear_coefficients(constraint.variables)
     by_name = {variable.name: float(coefficient) for variable, coefficient in found.items()}
     terms = {}
-    for reaction in reactions:
-        forward, reverse = by_name.get(reaction.id, 0.0), by_name.get(reaction.reverse_id, 0.0)
-        if reaction.lower_bound < 0 < reaction.upper_bound and forward != -reverse:
-            raise ValueError(f"the constraint {constraint.name} is not linear in the flux of {reaction.id}")
-        terms[places[reaction.id]] = forward if reaction.upper_bound > 0 else -reverse
+    for place in sorted({places[name] for name in by_name}):
+        forward, reverse = halves[place]
+        forth, back = by_name.get(forward.name, 0.0), -by_name.get(reverse.name, 0.0)
+        if forth != back and _range(forward) != (0, 0) and _range(reverse) != (0, 0):
+            raise ValueError(f"the constraint {constraint.name} is not linear in the flux of {forward.name}")
+        terms[place] = back if _range(forward) == (0, 0) else forth
     return terms
 
 

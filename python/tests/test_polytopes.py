@@ -50,22 +50,23 @@ class Named(SimpleNamespace):
 
 def model(extra_terms):
     """What montecount reads of a cobrapy model: an uptake that splits in two, and a further constraint."""
-    metabolite = Named(id="m")
-    reactions = [
-        Named(
-            id=name,
-            reverse_id=f"{name}_r",
-            metabolites={metabolite: amount},
-            bounds=(-1, 6),
-            lower_bound=-1,
-            upper_bound=6,
+
+    def half(name, most):
+        return Named(name=name, lb=0, ub=most, type="continuous")
+
+    def constraint(name, lower, upper, terms):
+        terms = {Named(name=name): value for name, value in terms.items()}
+        return Named(
+            name=name, lb=lower, ub=upper, is_Linear=True, variables=terms, get_linear_coefficients=dict
         )
-        for name, amount in zip(["in", "left", "right"], BALANCE[0], strict=True)
+
+    reactions = [
+        Named(id=name, forward_variable=half(name, 6), reverse_variable=half(f"{name}_r", 1))
+        for name in ["in", "left", "right"]
     ]
-    terms = {Named(name=name): value for name, value in extra_terms.items()}
-    extra = Named(name="extra", lb=2, ub=None, is_Linear=True, variables=terms, get_linear_coefficients=dict)
-    constraints = [Named(name="m", lb=0, ub=0), extra]
-    return Named(reactions=reactions, metabolites=[metabolite], variables=range(6), constraints=constraints)
+    balance = {"in": 1, "in_r": -1, "left": -1, "left_r": 1, "right": -1, "right_r": 1}
+    constraints = [constraint("m", 0, 0, balance), constraint("extra", 2, None, extra_terms)]
+    return Named(reactions=reactions, variables=range(6), constraints=constraints)
 
 
 def test_a_models_further_constraints_are_honoured_or_refused():

@@ -1,6 +1,7 @@
 //! Volumes, polytope samples and integrals, against closed forms.
 
 mod common;
+mod polytopes;
 
 use std::f64::consts::PI;
 
@@ -13,25 +14,13 @@ use montecount_estimators::convex::{Body, PolytopeError, WalkKind, WalkOptions};
 use montecount_estimators::integral::{self, Function};
 use montecount_estimators::sample::Output;
 use montecount_estimators::{Goal, Shortfall};
-use montecount_problems::Text;
 use montecount_problems::expression::Expression;
 use montecount_problems::polytope::Polytope;
 use montecount_rng_streams::Stream;
+use polytopes::{body, ine};
 
 const WALKS: [Option<WalkKind>; 4] =
     [None, Some(WalkKind::HitAndRun), Some(WalkKind::Coordinate), Some(WalkKind::Billiard)];
-
-/// Rows `b a...` with `;` between them, and what follows `end`.
-fn ine(rows: &str, options: &str) -> Polytope {
-    let (count, columns) =
-        (rows.split(';').count(), rows.split(';').next().unwrap().split_whitespace().count());
-    let text = format!("begin\n{count} {columns} real\n{}\nend\n{options}", rows.replace(';', "\n"));
-    Polytope::read(Text::new("body.ine", text.as_bytes()).unwrap()).unwrap()
-}
-
-fn body(polytope: &Polytope) -> Result<Body, PolytopeError> {
-    Body::new(&mut Serial::new(0), polytope, false)
-}
 
 /// A box with sides from 10⁻³ to 10³, far from the origin and turned at random, and its volume.
 fn turned_box(dimension: usize, stream: &mut Stream) -> (Polytope, f64) {

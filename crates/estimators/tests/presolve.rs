@@ -1,25 +1,15 @@
 //! Verdicts on polytopes that floating point cannot judge, rounded data, and flux models.
 
+mod polytopes;
+
 use montecount_blocks::{Serial, Wide};
 use montecount_estimators::convex::{Body, PolytopeError, WalkKind, WalkOptions};
 use montecount_estimators::sample::SampleSize;
 use montecount_estimators::{ChainOptions, Estimate, Goal, Guarantee};
-use montecount_problems::Text;
 use montecount_problems::polytope::Polytope;
 use montecount_rng_streams::Stream;
 use num_bigint::BigInt;
-
-/// Rows `b a...` with `;` between them, and what follows `end`.
-fn ine(rows: &str, options: &str) -> Polytope {
-    let (count, columns) =
-        (rows.split(';').count(), rows.split(';').next().unwrap().split_whitespace().count());
-    let text = format!("begin\n{count} {columns} real\n{}\nend\n{options}", rows.replace(';', "\n"));
-    Polytope::read(Text::new("body.ine", text.as_bytes()).unwrap()).unwrap()
-}
-
-fn body(polytope: &Polytope) -> Result<Body, PolytopeError> {
-    Body::new(&mut Serial::new(0), polytope, false)
-}
+use polytopes::{body, ine};
 
 fn volume(body: &Body, seed: u64) -> Estimate {
     body.volume(&mut Serial::new(seed), &Goal::new(0.3, 1e-7).unwrap(), &WalkOptions::default())
@@ -223,4 +213,45 @@ fn dense_systems_get_their_verdicts() {
     (0..DIMENSION).for_each(|column| a[2 * DIMENSION + column] = -a[column] - a[DIMENSION + column]);
     assert_eq!(verdict(&a, 0.0, 1.0), Ok(DIMENSION - 2));
     assert_eq!(verdict(&a, -1e-30, 1.0), Err(PolytopeError::Empty));
+}
+
+#[test]
+fn a_rounded_equality_may_be_two_inequalities_of_different_scales() {
+    let stream = &mut Stream::new(5, 0, 0);
+    for case in 0..300 {
+        let slopes = [(); 3].map(|()| 0.2 + stream.uniform());
+        let numbers =
+            [-slopes.iter().sum::<f64>() * (0.3 + 0.4 * stream.uniform()), slopes[0], slopes[1], slopes[2]];
+        let write = |number: f64| if case % 2 == 0 { format!("{number:.5e}") } else { number.to_string() };
+        let [one, other] =
+            [1.0, -0.3 - stream.uniform()].map(|scale| numbers.map(|number| write(scale * number)).join(" "));
+        let cube = ine(&format!("{one}; {other}; 1 -1 0 0; 1 0 -1 0; 1 0 0 -1"), "nonnegative");
+        assert_eq!(
+            Body::new(&mut Serial::new(0), &cube, true).map(|body| body.dimension()),
+            Ok(2),
+            "{cube:?}"
+        );
+    }
+}
+
+#[test]
+fn a_far_wall_in_a_clash_does_not_become_an_equality() {
+    let (stream, mut repaired) = (&mut Stream::new(6, 0, 0), 0);
+    for _ in 0..300 {
+        // Three rows that add up to 0 leave a segment through the middle of the cube.
+        let [one, other] = [(); 2].map(|()| {
+            let slopes = [(); 3].map(|()| stream.uniform() - 0.5);
+            [-slopes.iter().sum::<f64>() / 2.0, slopes[0], slopes[1], slopes[2]]
+        });
+        let third = std::array::from_fn(|place| -one[place] - other[place]);
+        let rows =
+            [one, other, third].map(|row| row.map(|number| format!("{number:.7}")).join(" ")).join(";");
+        let cube = ine(&format!("{rows}; 1 -1 0 0; 1 0 -1 0; 1 0 0 -1"), "nonnegative");
+        // As written, they leave a sliver, a point or nothing.
+        let found =
+            Body::new(&mut Serial::new(0), &cube, true).ok().filter(|body| body.tolerance().is_some());
+        assert!(found.as_ref().is_none_or(|body| body.dimension() == 1), "{cube:?}");
+        repaired += u32::from(found.is_some());
+    }
+    assert!(repaired > 0);
 }

@@ -9,7 +9,7 @@ use montecount_rng_streams::simd::vectorized;
 
 /// An affine map from y to the slack of every row, and then to the file's variables.
 #[derive(Clone)]
-pub(super) struct Frame {
+pub(crate) struct Frame {
     pub rows: usize,
     /// The slacks and the variables at y = 0.
     pub origin: Vec<f64>,

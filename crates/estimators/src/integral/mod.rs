@@ -103,7 +103,9 @@ pub fn over_polytope(
     (weakest_guarantee, options): (Option<Guarantee>, &WalkOptions),
 ) -> Result<Estimate, IntegrandError> {
     if !body.is_well_conditioned() {
-        return Ok(Estimate::unknown("stratified", Guarantee::Proved, Obstacle::IllConditioned.into()));
+        let reason =
+            Obstacle::Other("the polytope is too thin for double precision to tell its points apart");
+        return Ok(Estimate::unknown("stratified", Guarantee::Proved, reason.into()));
     }
     let (restricted, is_solid) =
         (Restricted { integrand, walls: Some(polytope) }, body.dimension() == polytope.variables());

@@ -140,7 +140,7 @@ pub(super) fn read(mut text: Text) -> Result<Polytope, InputError> {
     let mut options = Options::default();
     let sizes = loop {
         let Some(line) = text.next_line()? else {
-            return Err(text.error("`begin` is missing; this is not an .ine file"));
+            return Err(text.error("`begin` is missing; this is not an .ine file, SBML or COBRA JSON"));
         };
         let words = words(&line);
         if is_begin(&words) {

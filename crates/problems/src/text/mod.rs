@@ -3,6 +3,7 @@
 mod fields;
 mod integers;
 mod line;
+mod marks;
 mod pipe;
 mod unpack;
 
@@ -12,9 +13,8 @@ use std::io::{self, Read};
 pub use fields::Separator;
 pub(crate) use fields::{Fields, split_outside_brackets};
 pub(crate) use integers::LINE_END;
-pub(crate) use line::{
-    DecimalMarks, Line, decimal, digits, is_comment, parse, standard_spelling, underflows,
-};
+pub(crate) use line::{Line, decimal, digits, is_comment, parse, standard_spelling, underflows};
+pub(crate) use marks::DecimalMarks;
 use montecount_blocks::{interrupt, memory};
 use pipe::Pipe;
 

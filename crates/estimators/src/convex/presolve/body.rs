@@ -5,7 +5,8 @@ use montecount_problems::polytope::{Polytope, Row};
 
 use super::confirm::{Finding, confirm};
 use super::coordinates::{WORST_PRECISION, frame_of, precision, unit_volume};
-use super::meant::{opposite_pairs, vanishing_rows};
+use super::meant::{meant_as_equalities, vanishing_rows};
+use super::pairs::opposite_pairs;
 use super::scalar::{Exact, Scalar};
 use super::search::{Failure, Search, Suspicion};
 use super::system::{Reduced, System};
@@ -42,9 +43,9 @@ pub enum PolytopeError {
 /// A bounded polytope. Its coordinates are the slacks of as many facets as it has dimensions, as multiples of their
 /// values at the analytic centre.
 pub struct Body {
-    pub(in crate::convex) frame: Frame,
+    pub(crate) frame: Frame,
     /// Below this share of a row's largest entry, an entry of the frame may be a rounding error.
-    pub(in crate::convex) noise: f64,
+    pub(crate) noise: f64,
     unit_volume: Box<dyn Fn() -> Option<Wide> + Send + Sync>,
     /// How far rounding may move a wall when the input's rows are evaluated, relative to its distance from the centre.
     precision: f64,
@@ -71,23 +72,20 @@ impl Body {
     }
 
     fn find(polytope: &Polytope) -> Result<Self, PolytopeError> {
-        let rows = Vec::from_iter(polytope.rows());
-        let (is_equality, pairs) = (rows.iter().map(|row| row.is_equality).collect(), opposite_pairs(&rows));
+        let (rows, rounding) = (Vec::from_iter(polytope.rows()), polytope.rounding());
+        let (is_equality, pairs) =
+            (rows.iter().map(|row| row.is_equality).collect(), opposite_pairs(&rows, rounding));
         let mut whole = System { variables: polytope.variables(), rows, is_equality };
         pairs.iter().for_each(|&[first, _]| whole.is_equality[first] = true);
         whole = whole.only(&whole.rows_except(pairs.iter().map(|pair| pair[1])));
-        let (rounding, mut is_empty_as_written) = (polytope.rounding(), false);
         loop {
             let vanishing = rounding
                 .filter(|_| whole.is_equality.contains(&true))
                 .and_then(|rounding| vanishing_rows(&whole, rounding));
-            if is_empty_as_written && vanishing.is_none() {
-                return Err(PolytopeError::Empty);
-            }
             let kept = whole.rows_except(vanishing.into_iter().flatten());
             match Self::solve(&whole.only(&kept)) {
                 Ok(body) => {
-                    let allowed = rounding.filter(|_| kept.len() < whole.rows.len());
+                    let allowed = rounding.filter(|_| kept.len() < polytope.rows().len());
                     return Ok(Self { tolerance: allowed.map(|own| own.relative_error()), ..body });
                 }
                 // Rows that clash by no more than their rounding were meant to be equalities.
@@ -96,9 +94,10 @@ impl Body {
                         .into_iter()
                         .filter(|&label| label != ONE)
                         .map(|label| kept[whole.row_of(label)]);
-                    let fresh = Vec::from_iter(clash.filter(|&row| !whole.is_equality[row]));
+                    let clash = Vec::from_iter(clash.filter(|&row| !whole.is_equality[row]));
+                    let fresh =
+                        rounding.map_or(Vec::new(), |rounding| meant_as_equalities(&whole, clash, rounding));
                     fresh.iter().for_each(|&row| whole.is_equality[row] = true);
-                    is_empty_as_written = true;
                     if fresh.is_empty() {
                         return Err(PolytopeError::Empty);
                     }
@@ -207,7 +206,7 @@ impl Body {
     }
 
     /// The volume, in the file's units, of a unit cube of its coordinates. `None` if that takes too long.
-    pub(in crate::convex) fn unit_volume(&self) -> Option<Wide> {
+    pub(crate) fn unit_volume(&self) -> Option<Wide> {
         (self.unit_volume)()
     }
 

@@ -1,14 +1,14 @@
 //! Finds the system that rounded data stand for. Equalities that were meant to be redundant are not quite so once
 //! their numbers are rounded, and taken as written they would leave too small a body, or none.
 
-use foldhash::HashMap;
-use montecount_blocks::interrupt::Ticking;
 use montecount_problems::polytope::{Rounding, Row};
 use montecount_rng_streams::Stream;
 
 use super::scalar::Scalar;
 use super::system::{Reduced, System};
 
+/// Each row of a clash takes an elimination to examine, so a larger clash is taken whole.
+const MAX_EXAMINED: usize = 64;
 const PERTURBATIONS: usize = 4;
 /// A sum is 0 if it is at most this many times the total of its changes under the perturbations.
 const ALLOWANCE: f64 = 4.0;
@@ -70,20 +70,21 @@ pub(super) fn vanishing_rows(system: &System, rounding: Rounding) -> Option<Vec<
     (!dependent.is_contradictory).then(|| inequalities.chain(equalities).collect())
 }
 
-/// The pairs of inequalities that are exact opposites, and so state an equality.
-pub(super) fn opposite_pairs(rows: &[&Row]) -> Vec<[usize; 2]> {
-    let key = |row: &Row, sign: f64| {
-        let numbers = row.numbers().map(|number| (sign * number + 0.0).to_bits());
-        Vec::from_iter(numbers.chain(row.terms.iter().map(|term| term.0.into())))
+/// Those of the inequalities in a `clash` that contradict each other only by their `rounding`. Rows that are almost
+/// dependent clash only together with some far wall, which was not meant to be an equality.
+pub(super) fn meant_as_equalities(system: &System, mut clash: Vec<usize>, rounding: Rounding) -> Vec<usize> {
+    let redundancies = |rows: &[usize]| {
+        let mut subsystem = system.only(&Vec::from_iter(system.equalities().chain(rows.iter().copied())));
+        subsystem.is_equality.fill(true);
+        vanishing_rows(&subsystem, rounding).map(|vanishing| vanishing.len())
     };
-    let (mut unpaired, mut pairs) = (HashMap::<Vec<u64>, usize>::default(), Vec::new());
-    for (index, row) in rows.iter().enumerate().ticking().filter(|(_, row)| !row.is_equality) {
-        let is_opposite =
-            |&other: &usize| rows[other].exact().into_iter().map(|number| -number).eq(row.exact());
-        match unpaired.remove(&key(row, -1.0)).filter(is_opposite) {
-            Some(other) => pairs.push([other, index]),
-            None => _ = unpaired.insert(key(row, 1.0), index),
+    let before = redundancies(&[]);
+    let examined = if clash.len() <= MAX_EXAMINED { clash.len() } else { 0 };
+    for place in (0..examined).rev() {
+        let row = clash.remove(place);
+        if redundancies(&clash) <= before {
+            clash.insert(place, row);
         }
     }
-    pairs
+    if redundancies(&clash) > before { clash } else { Vec::new() }
 }

@@ -7,6 +7,7 @@ mod body;
 mod confirm;
 mod coordinates;
 mod meant;
+mod pairs;
 mod scalar;
 mod scaled;
 mod search;
