@@ -41,6 +41,7 @@ pub fn measure(
     let zero = |note: String| {
         let mut result = EstimateResult::new(quantity, Estimate::exact(Wide::ZERO));
         result.note = Some(note);
+        result.tolerance = polytope.rounding().map(|rounding| rounding.relative_error());
         Ok(result)
     };
     match Body::new(task.engine, polytope, options.relative) {
