@@ -359,6 +359,8 @@ fn sums_and_lists_of_neighbours_are_not_taken_for_vertices() {
         ("source,target\na,b\nb,c\nc,d\nCount,3\n", "footer"),
         (",0\n0,\"(5, 7)\"\n1,\"(7, 9)\"\n", "whole edge"),
         ("0,19,a,b\n1,16,c,b\n2,3,b,d\n", "--columns"),
+        ("Friends,2024\nperson,friend\n0,7\n0,9\n7,9\n", "title"),
+        ("Table 1\nperson friend\na b\nb c\n", "title"),
         ("node,neighbours\n1,\"[2, 3]\"\n2,[3]\n3,[]\n", "neighbours"),
         ("source,target\na,b;c\nb,c\nc,a\n", "neighbours"),
         ("node,friends\nAda King,\"Bo Li, Cy\"\nBo Li,Cy\nCy,Bo Li\n", "neighbours"),

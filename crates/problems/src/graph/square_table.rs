@@ -256,7 +256,11 @@ pub(super) fn read(text: &mut Text, options: ReadOptions) -> Result<EdgeList, In
             weights.push(value);
         }
     }
-    let format = if *named || layout.header.is_some() { "table with names" } else { "table" };
+    let format = match (layout.header.is_some(), *named) {
+        (true, _) => "table with names",
+        (false, true) => "table with names, whose columns are taken in the order of its rows",
+        (false, false) => "table",
+    };
     let ignores_weights = options.weights == WeightUse::Ignore && weights.iter().any(|&weight| weight != 1.0);
     let weights = (options.weights != WeightUse::Ignore).then_some(weights);
     Ok(EdgeList {

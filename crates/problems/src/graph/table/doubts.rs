@@ -43,7 +43,13 @@ pub(super) fn of(sample: &Sample, graph: &EdgeList, options: &ReadOptions) -> Op
         let is_word = |&vertex: &u32| decimal(graph.names.get(vertex).as_bytes()).is_none();
         let is_isolated =
             first[0] != first[1] && first.iter().all(|end| is_word(end) && !appears(*end, after_first));
-        if is_isolated || has_the_only_words(graph, first, after_first) {
+        let (second, rest) = (after_first[0], &after_first[1..]);
+        let is_title_and_header = rest.len() > 1
+            && [first[0], second[0], second[1]].iter().all(|end| is_word(end) && !appears(*end, rest));
+        if is_title_and_header && !second.contains(&first[0]) && options.format != Some(Format::Edges) {
+            let cause = "this may be a title above a header, since their words appear nowhere else";
+            return Some(Doubt::First(Remedy::DeleteFooter.because(cause)));
+        } else if is_isolated || has_the_only_words(graph, first, after_first) {
             return Some(Doubt::First(
                 Remedy::StateHeader
                     .because("this may be an edge or a header, since its names appear nowhere else"),
