@@ -17,6 +17,8 @@ use montecount_methods::Shortfall;
 const MANY_FACETS: f64 = 8.0;
 /// The share of a billiard walk's flights that may end beyond a wall which it ignores.
 const MAX_REJECTED: f64 = 0.01;
+/// A trial of the coordinate walk needs windows of up to this length to tell anything.
+const MIN_TRIAL_WINDOW: f64 = 80.0;
 const GROUPS: usize = 4;
 const FIRST_WINDOW: u64 = 8;
 const MAX_WINDOW: u64 = 1 << 14;
@@ -47,22 +49,20 @@ impl Rounded {
         let (rows, dimension) = (body.frame.rows as f64, body.dimension() as f64);
         // A billiard walk mixes in about three flights.
         let billiard_work = 3.0 * Billiard::rough_work(body.frame.rows, body.dimension());
-        // The longest window for which a coordinate walk is still the better. Windows double, so the last may be twice
-        // what is needed.
-        let longest =
-            |slacks: &Affine| 2.0 * WINDOWS_PER_MEMORY * billiard_work / CoordinateWalk::new(slacks).work();
         let slacks = body.frame.slacks(body.noise);
         let is_sparse = slacks.rows.items().len() as f64 <= (rows * dimension / 8.0).max(2.0 * rows);
         if matches!(kind, None | Some(WalkKind::Coordinate)) && (is_sparse || rows < MANY_FACETS * dimension)
         {
-            let longest = longest(&slacks).max(if is_sparse { 80.0 } else { 0.0 });
-            if longest >= 80.0 {
+            // The longest window for which a coordinate walk is still the better. Windows double, so the last may be
+            // twice what is needed.
+            let longest = 2.0 * WINDOWS_PER_MEMORY * billiard_work / CoordinateWalk::new(&slacks).work();
+            if is_sparse || longest >= MIN_TRIAL_WINDOW {
                 match settle(
                     executor,
                     body.frame.clone(),
                     WalkKind::Coordinate,
                     body.noise,
-                    longest as u64,
+                    longest.max(MIN_TRIAL_WINDOW) as u64,
                     false,
                 ) {
                     Err(Shortfall::OutOfReach(_)) => {}
